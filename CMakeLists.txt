@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.20)
+project(Poly VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+
+# libLLVM exports its own isl_* symbols, so isl must be a position-independent
+# static library whose symbols the plugin keeps to itself.
+find_library(POLY_ISL_LIBRARY libPollyISL.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+set(POLY_ISL_INCLUDE_DIR ${LLVM_INCLUDE_DIR}/polly CACHE PATH
+    "The folder that holds isl/isl-noexceptions.h and isl's C headers")
+
+add_library(PolyConfig INTERFACE)
+target_include_directories(PolyConfig INTERFACE include)
+target_include_directories(PolyConfig SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${POLY_ISL_INCLUDE_DIR})
+target_compile_options(PolyConfig INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -fno-exceptions -fno-rtti)
+
+add_subdirectory(lib)

@@ -1,0 +1,19 @@
+//===- Optimize.h - From a Scop to the plan of its new loops ----*- C++ -*-===//
+
+#ifndef POLY_TRANSFORM_OPTIMIZE_H
+#define POLY_TRANSFORM_OPTIMIZE_H
+
+#include "poly/Analysis/Scop.h"
+#include "poly/Support/Machine.h"
+#include "poly/Support/Options.h"
+#include "poly/Transform/Plan.h"
+
+namespace poly {
+
+/// Chooses the fastest plan for \p S, or declines if none beats the source.
+/// It opens its own isl budgets.
+llvm::Expected<Plan> optimize(Scop S, const Machine &M, const Options &Opts);
+
+} // namespace poly
+
+#endif
