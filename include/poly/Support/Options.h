@@ -3,6 +3,10 @@
 #ifndef POLY_SUPPORT_OPTIONS_H
 #define POLY_SUPPORT_OPTIONS_H
 
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
 #include <cstdint>
 
 namespace poly {
@@ -24,6 +28,8 @@ enum class Tiling : uint8_t {
 enum class Scheduler : uint8_t { Auto, Original, Pluto, Feautrier };
 
 struct Options {
+  /// Whether Poly joins the host's default pipelines.
+  bool Enabled = false;
   poly::Target Target = Target::Cpu;
   poly::Tiling Tiling = Tiling::Auto;
   poly::Scheduler Scheduler = Scheduler::Auto;
@@ -39,6 +45,42 @@ struct Options {
   bool PrintRegions = false, PrintDependences = false, PrintSchedule = false,
        PrintLoops = false;
 };
+
+/// The names that options take, and that remarks and traces print.
+llvm::StringRef name(Target Value);
+llvm::StringRef name(Tiling Value);
+llvm::StringRef name(Scheduler Value);
+
+/// A row of the one table of options.
+struct OptionInfo {
+  /// Without dashes, as in "poly-target".
+  llvm::StringRef Name;
+  /// How help shows the value. Empty for a switch.
+  llvm::StringRef ValueName;
+  llvm::StringRef Help;
+  /// The error says which values would do.
+  llvm::Error (*Set)(Options &Opts, llvm::StringRef Value);
+};
+
+llvm::ArrayRef<OptionInfo> optionTable();
+
+/// Whether \p Argument is meant for Poly, though it may be misspelled.
+bool isPolyOption(llvm::StringRef Argument);
+
+/// Applies \p Argument, such as "--poly-target=openmp". One dash will do.
+llvm::Error applyOption(Options &Opts, llvm::StringRef Argument);
+
+/// Applies the options in the environment variable POLY_OPTIONS.
+llvm::Error applyEnvironment(Options &Opts);
+
+/// \p Defaults, overridden by POLY_OPTIONS and then by the host's flags. Under
+/// -fopenmp pass defaults whose target is OpenMP: a target that the user named
+/// still wins.
+llvm::Expected<Options> readOptions(Options Defaults = {});
+
+/// Whether -enable-poly was given. Also true if an option is bad, so that the
+/// pass runs and reports it.
+bool isEnabled();
 
 } // namespace poly
 

@@ -1,0 +1,181 @@
+//===- Options.cpp - The table of options, and how they are parsed --------===//
+
+#include "poly/Support/Options.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace llvm;
+using namespace poly;
+
+// Each list is in the order of its enum.
+static constexpr StringRef TargetNames[] = {"cpu", "openmp"};
+static constexpr StringRef TilingNames[] = {"auto",      "none",      "rect",
+                                            "wavefront", "diamond",   "split",
+                                            "hexagonal", "overlapped"};
+static constexpr StringRef SchedulerNames[] = {"auto", "original", "pluto",
+                                               "feautrier"};
+
+StringRef poly::name(poly::Target Value) {
+  return TargetNames[to_underlying(Value)];
+}
+StringRef poly::name(Tiling Value) { return TilingNames[to_underlying(Value)]; }
+StringRef poly::name(Scheduler Value) {
+  return SchedulerNames[to_underlying(Value)];
+}
+
+template <typename Enum>
+static Error setChoice(Enum &Field, StringRef Value,
+                       ArrayRef<StringRef> Names) {
+  const StringRef *Found = find(Names, Value);
+  if (Found == Names.end())
+    return createStringError("use one of: " + join(Names, ", "));
+  Field = static_cast<Enum>(Found - Names.begin());
+  return Error::success();
+}
+
+static Error setTarget(Options &Opts, StringRef Value) {
+  if (is_contained({"gpu", "gpu-emulated", "mpi"}, Value))
+    return createStringError("Poly does not have this target yet; use one "
+                             "of: " +
+                             join(ArrayRef(TargetNames), ", "));
+  return setChoice(Opts.Target, Value, TargetNames);
+}
+
+template <bool Options::*Field>
+static Error setSwitch(Options &Opts, StringRef Value) {
+  bool On = is_contained({"", "true", "1"}, Value);
+  if (!On && !is_contained({"false", "0"}, Value))
+    return createStringError("give no value, or true or false");
+  Opts.*Field = On;
+  return Error::success();
+}
+
+template <uint64_t Options::*Field>
+static Error setCacheSize(Options &Opts, StringRef Value) {
+  // The bounds catch a size meant in kilobytes, and keep tile sizes sane.
+  constexpr uint64_t Least = 1024, Most = uint64_t(1) << 30;
+  uint64_t Bytes = 0;
+  if (Value.getAsInteger(10, Bytes) || Bytes < Least || Bytes > Most)
+    return createStringError("give a number of bytes from " + Twine(Least) +
+                             " to " + Twine(Most));
+  Opts.*Field = Bytes;
+  return Error::success();
+}
+
+static Error setBudget(Options &Opts, StringRef Value) {
+  uint64_t Operations = 0;
+  // To isl, zero means no limit at all.
+  if (Value.getAsInteger(10, Operations) || Operations == 0)
+    return createStringError("give a whole number above zero");
+  Opts.Budget = Operations;
+  return Error::success();
+}
+
+static Error setPrinters(Options &Opts, StringRef Value) {
+  for (StringRef Stage : split(Value, ',')) {
+    if (Stage == "regions")
+      Opts.PrintRegions = true;
+    else if (Stage == "dependences")
+      Opts.PrintDependences = true;
+    else if (Stage == "schedule")
+      Opts.PrintSchedule = true;
+    else if (Stage == "loops")
+      Opts.PrintLoops = true;
+    else
+      return createStringError(
+          "list some of: regions,dependences,schedule,loops");
+  }
+  return Error::success();
+}
+
+static constexpr OptionInfo Table[] = {
+    {"enable-poly", "", "Run Poly in the host's default pipelines",
+     setSwitch<&Options::Enabled>},
+    {"poly-target", "cpu|openmp", "Run on one thread, or on OpenMP's threads",
+     setTarget},
+    {"poly-tiling",
+     "auto|none|rect|wavefront|diamond|split|hexagonal|overlapped",
+     "The shape of tiles",
+     [](Options &Opts, StringRef Value) {
+       return setChoice(Opts.Tiling, Value, TilingNames);
+     }},
+    {"poly-scheduler", "auto|original|pluto|feautrier",
+     "Where the order of loops comes from",
+     [](Options &Opts, StringRef Value) {
+       return setChoice(Opts.Scheduler, Value, SchedulerNames);
+     }},
+    {"poly-force", "",
+     "Ignore profitability and size thresholds, never legality or budgets",
+     setSwitch<&Options::Force>},
+    {"poly-trace", "", "Make the program say which version of each region ran",
+     setSwitch<&Options::Trace>},
+    {"poly-l1-cache", "BYTES", "The size of the first-level data cache",
+     setCacheSize<&Options::L1Bytes>},
+    {"poly-l2-cache", "BYTES", "The size of the second-level cache",
+     setCacheSize<&Options::L2Bytes>},
+    {"poly-budget", "COUNT",
+     "The isl operations that one stage may spend on one region", setBudget},
+    {"poly-print", "regions,dependences,schedule,loops",
+     "Print these stages' results on standard error", setPrinters},
+};
+
+ArrayRef<OptionInfo> poly::optionTable() { return Table; }
+
+static StringRef withoutDashes(StringRef Argument) {
+  Argument.consume_front("-");
+  Argument.consume_front("-");
+  return Argument;
+}
+
+bool poly::isPolyOption(StringRef Argument) {
+  StringRef Name = withoutDashes(Argument).split('=').first;
+  return Argument.starts_with("-") &&
+         (Name.starts_with("poly-") || Name == "enable-poly");
+}
+
+static Error unknownOption(StringRef Argument, StringRef Name) {
+  auto Distance = [&](const OptionInfo &Info) {
+    return Info.Name.edit_distance(Name);
+  };
+  const OptionInfo *Nearest =
+      min_element(Table, [&](const OptionInfo &A, const OptionInfo &B) {
+        return Distance(A) < Distance(B);
+      });
+  if (Distance(*Nearest) <= 2)
+    return createStringError("unknown option '" + Argument +
+                             "'; did you mean '--" + Nearest->Name + "'?");
+  return createStringError("unknown option '" + Argument +
+                           "'; 'poly --help' lists the options");
+}
+
+Error poly::applyOption(Options &Opts, StringRef Argument) {
+  auto [Name, Value] = withoutDashes(Argument).split('=');
+  for (const OptionInfo &Info : Table) {
+    if (Info.Name != Name || !Argument.starts_with("-"))
+      continue;
+    if (Value.empty() && !Info.ValueName.empty())
+      return createStringError("'" + Argument + "' needs a value; write --" +
+                               Name + "=" + Info.ValueName);
+    if (Error Advice = Info.Set(Opts, Value))
+      return createStringError("bad value in '" + Argument +
+                               "': " + toString(std::move(Advice)));
+    return Error::success();
+  }
+  return unknownOption(Argument, Name);
+}
+
+Error poly::applyEnvironment(Options &Opts) {
+  BumpPtrAllocator Allocator;
+  StringSaver Saver(Allocator);
+  SmallVector<const char *> Arguments;
+  cl::TokenizeGNUCommandLine(sys::Process::GetEnv("POLY_OPTIONS").value_or(""),
+                             Saver, Arguments);
+  for (StringRef Argument : Arguments)
+    if (Error Failure = applyOption(Opts, Argument))
+      return createStringError("POLY_OPTIONS: " + toString(std::move(Failure)));
+  return Error::success();
+}
