@@ -1,0 +1,46 @@
+//===- AccessPattern.h - How a body changes along a loop --------*- C++ -*-===//
+
+#ifndef POLY_ANALYSIS_ACCESSPATTERN_H
+#define POLY_ANALYSIS_ACCESSPATTERN_H
+
+#include "poly/Analysis/Scop.h"
+
+namespace poly {
+
+/// What one step of a loop adds to each counter of a statement.
+using Direction = llvm::SmallVector<int64_t, 4>;
+
+/// How one op behaves from each step of a loop to the next.
+struct Motion {
+  enum class Walk : uint8_t { Still, Forward, Backward, Strided, Irregular };
+
+  /// Whether its value, or for a store anything that it uses, may change.
+  bool Varies = false;
+  /// The path of an access. Forward and Backward touch adjacent bytes.
+  Walk Path = Walk::Still;
+  /// What a step adds to each subscript, unless the path is irregular.
+  llvm::SmallVector<int64_t, 3> Slopes;
+
+  bool isContiguous() const {
+    return Path == Walk::Forward || Path == Walk::Backward;
+  }
+};
+
+/// One Motion for each op. Stores of other instances are not considered. The
+/// last subscript of a Local array counts as contiguous.
+std::vector<Motion> motionAlong(const Scop &S, const Statement &Stmt,
+                                const Direction &Step);
+
+/// The subscripts of \p Access minus those of \p Origin, if they name one
+/// array with one type, and differ by constants.
+std::optional<llvm::SmallVector<int64_t, 3>> offsetBetween(const Op &Origin,
+                                                           const Op &Access);
+
+/// Whether two accesses of a statement name one element in every instance.
+bool sameElement(const Op &First, const Op &Second);
+
+uint64_t sizeInBytes(const llvm::Type *Ty);
+
+} // namespace poly
+
+#endif

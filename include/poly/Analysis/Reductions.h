@@ -1,0 +1,27 @@
+//===- Reductions.h - Updates that fold values into one ---------*- C++ -*-===//
+
+#ifndef POLY_ANALYSIS_REDUCTIONS_H
+#define POLY_ANALYSIS_REDUCTIONS_H
+
+#include "poly/Analysis/Scop.h"
+
+#include "llvm/Analysis/IVDescriptors.h"
+
+namespace poly {
+
+/// `X = X op E`, where nothing else in the statement uses the old or new X.
+struct Reduction {
+  OpId Load = 0, Store = 0;
+  llvm::RecurKind Kind = llvm::RecurKind::None;
+  llvm::FastMathFlags Flags;
+  /// Any order gives a result that the source allows.
+  bool IsReorderable = false;
+
+  bool owns(OpId Access) const { return Access == Load || Access == Store; }
+};
+
+llvm::SmallVector<Reduction, 1> findReductions(const Statement &Stmt);
+
+} // namespace poly
+
+#endif

@@ -1,0 +1,104 @@
+//===- AccessPattern.cpp - How a body changes along a loop ----------------===//
+
+#include "poly/Analysis/AccessPattern.h"
+#include "poly/Support/IslUtils.h"
+
+using namespace llvm;
+using namespace poly;
+
+uint64_t poly::sizeInBytes(const Type *Ty) {
+  uint64_t Bits = Ty->getPrimitiveSizeInBits().getKnownMinValue();
+  return Bits ? divideCeil(Bits, 8) : sizeof(uint64_t);
+}
+
+static std::optional<int64_t> slope(const isl::pw_aff &Function,
+                                    const Direction &Step) {
+  if (none_of(enumerate(Step), [&](const auto &Counter) {
+        return Counter.value() && involvesDimension(Function, Counter.index());
+      }))
+    return 0;
+  std::optional<isl::aff> Piece = onlyPiece(Function);
+  auto Coefficients = Piece ? coefficients(*Piece) : std::nullopt;
+  if (!Coefficients)
+    return std::nullopt;
+  int64_t Sum = 0;
+  for (auto [Coefficient, Change] : zip(*Coefficients, Step))
+    Sum += Coefficient * Change;
+  return Sum;
+}
+
+static Motion::Walk classify(const Array &A, const Op &Access,
+                             ArrayRef<int64_t> Slopes) {
+  if (all_of(Slopes, [](int64_t Slope) { return Slope == 0; }))
+    return Motion::Walk::Still;
+  int64_t Bytes = 0;
+  for (auto [Dimension, Slope] : enumerate(Slopes)) {
+    if (!Slope)
+      continue;
+    if (A.Kind == Array::Storage::Local) {
+      if (Dimension + 1 != Slopes.size())
+        return Motion::Walk::Strided;
+      Bytes += Slope * static_cast<int64_t>(A.ElementBytes);
+    } else if (A.Strides[Dimension].Input) {
+      return Motion::Walk::Strided;
+    } else {
+      Bytes += Slope * A.Strides[Dimension].Factor;
+    }
+  }
+  if (static_cast<uint64_t>(std::abs(Bytes)) != sizeInBytes(Access.Ty))
+    return Motion::Walk::Strided;
+  return Bytes > 0 ? Motion::Walk::Forward : Motion::Walk::Backward;
+}
+
+std::vector<Motion> poly::motionAlong(const Scop &S, const Statement &Stmt,
+                                      const Direction &Step) {
+  std::vector<Motion> Result;
+  for (const Op &O : Stmt.Ops) {
+    Motion M;
+    M.Varies = any_of(O.uses(), [&](OpId Use) { return Result[Use].Varies; });
+    if (O.K == Op::Kind::Affine)
+      M.Varies = slope(O.Affine, Step) != 0;
+    if (O.isAccess()) {
+      bool Regular = true;
+      for (const Subscript &Sub : O.Subscripts) {
+        std::optional<int64_t> Slope = 0;
+        if (!Sub.Computed)
+          Slope = slope(Sub.Affine, Step);
+        else if (Result[*Sub.Computed].Varies)
+          Slope = std::nullopt;
+        Regular &= Slope.has_value();
+        M.Slopes.push_back(Slope.value_or(0));
+      }
+      M.Path = Regular ? classify(S.Arrays[O.Array], O, M.Slopes)
+                       : Motion::Walk::Irregular;
+      M.Varies |= M.Path != Motion::Walk::Still;
+    }
+    Result.push_back(std::move(M));
+  }
+  return Result;
+}
+
+std::optional<SmallVector<int64_t, 3>> poly::offsetBetween(const Op &Origin,
+                                                           const Op &Access) {
+  if (Origin.Array != Access.Array || Origin.Ty != Access.Ty)
+    return std::nullopt;
+  SmallVector<int64_t, 3> Offsets;
+  for (auto [From, To] : zip(Origin.Subscripts, Access.Subscripts)) {
+    if (From.Computed != To.Computed)
+      return std::nullopt;
+    std::optional<int64_t> Offset = 0;
+    if (!From.Computed &&
+        isl_pw_aff_plain_is_equal(From.Affine.get(), To.Affine.get()) !=
+            isl_bool_true)
+      Offset = constantValue(To.Affine.sub(From.Affine));
+    if (!Offset)
+      return std::nullopt;
+    Offsets.push_back(*Offset);
+  }
+  return Offsets;
+}
+
+bool poly::sameElement(const Op &First, const Op &Second) {
+  auto Offsets = offsetBetween(First, Second);
+  return Offsets && all_of(*Offsets, [](int64_t Offset) { return !Offset; });
+}
