@@ -13,6 +13,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+option(POLY_BUILD_TESTS "Offer the check-poly target and its tools" ON)
+
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
 # libLLVM exports its own isl_* symbols, so isl must be a position-independent
@@ -29,3 +31,7 @@ target_compile_options(PolyConfig INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -fno-exceptions -fno-rtti)
 
 add_subdirectory(lib)
+add_subdirectory(tools)
+if(POLY_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

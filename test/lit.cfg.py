@@ -1,0 +1,68 @@
+"""lit's configuration. README.md lists the substitutions and features."""
+
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import lit.formats
+
+config: Any = globals()["config"]  # lit provides it.
+
+
+def has_usable_rustc() -> bool:
+    if not shutil.which("rustc"):
+        return False
+    banner = subprocess.run(["rustc", "-vV"], capture_output=True, text=True)
+    return "LLVM version: 22." in banner.stdout
+
+
+def processor_features() -> set[str]:
+    flags = re.search(r"(?m)^flags\s*:(.*)", Path("/proc/cpuinfo").read_text())
+    return {"avx2", "avx512f"} & set(flags[1].split() if flags else [])
+
+
+tests = Path(__file__).parent
+build = Path(config.poly_build_dir)
+llvm = Path(config.llvm_tools_dir)
+
+config.name = "Poly"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".c", ".cpp", ".f90", ".ll", ".rs", ".test"]
+config.excludes = ["Inputs", "Unit"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), str(llvm), config.environment["PATH"]]
+)
+for variable in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"):
+    if variable in os.environ:
+        config.environment[variable] = os.environ[variable]
+# Tests run more threads than there are cores, where spinning is slow.
+config.environment["OMP_WAIT_POLICY"] = "passive"
+
+is_x86 = platform.machine() == "x86_64"
+native = "-march=native" if is_x86 else "-mcpu=native"
+harness = shlex.quote(f"-I{tests / 'Inputs'}")
+config.substitutions += [
+    ("%compare", f'poly-compare "%s" {native}'),
+    ("%cc", f"poly-clang -O3 -gline-tables-only {harness}"),
+    ("%harness", harness),
+    ("%build", shlex.quote(str(build))),
+]
+config.recursiveExpansionLimit = 2
+
+config.available_features |= processor_features()
+if is_x86:
+    config.available_features.add("x86")
+if (llvm / "flang").exists():
+    config.available_features.add("flang")
+if has_usable_rustc():
+    config.available_features.add("rustc")
+    if shutil.which("cargo"):
+        config.available_features.add("cargo")

@@ -1,0 +1,150 @@
+//===- Driver.cpp - Running a host with Poly loaded -----------------------===//
+//
+// Options reach the plugin through POLY_OPTIONS. Unlike -mllvm that works in
+// rustc, and does not upset the assembler or draw a warning from a link.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Driver.h"
+#include "Arguments.h"
+#include "Paths.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+#include <cstdlib>
+#include <fcntl.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace poly;
+
+using Words = std::vector<std::string>;
+
+std::string poly::installedFile(StringRef Self, StringRef Relative) {
+  return (sys::path::parent_path(sys::path::parent_path(Self)) + "/" + Relative)
+      .str();
+}
+
+/// Links libomp by name, because -fopenmp would turn the user's pragmas on.
+static Error addOpenMP(Family F, Words &Added) {
+  std::string Library = std::string(LLVMLibraryDir) + "/libomp.so";
+  if (!sys::fs::exists(Library))
+    return createStringError("the openmp target needs '" + Library +
+                             "'; install libomp-22-dev, or use "
+                             "--poly-target=cpu");
+  for (const char *Word : {Library.c_str(), "-rpath", LLVMLibraryDir}) {
+    if (F == Family::Rustc)
+      append_values(Added, "-C", "link-arg=-Xlinker", "-C",
+                    std::string("link-arg=") + Word);
+    else
+      append_values(Added, "-Xlinker", Word);
+  }
+  return Error::success();
+}
+
+static Error addRustcPlugin(const HostProgram &Rustc, std::string Plugin,
+                            Words &Added) {
+  // rustc splits the plugin's path at spaces, so hand it an open file instead.
+  if (any_of(Plugin, isSpace)) {
+    int File = open(Plugin.c_str(), O_RDONLY);
+    if (File < 0)
+      return createFileError(Plugin, errnoAsErrorCode());
+    Plugin = "/proc/self/fd/" + std::to_string(File);
+  }
+  Added.push_back("-Zllvm-plugins=" + Plugin);
+
+  // Let a stable rustc take that option, but give the code that it compiles no
+  // unstable feature: build scripts probe for those.
+  if (!Rustc.IsNightly && sys::Process::GetEnv("RUSTC_BOOTSTRAP") != "1") {
+    setenv("RUSTC_BOOTSTRAP", "1", /*overwrite=*/1);
+    Added.emplace_back("-Zallow-features=");
+  }
+  return Error::success();
+}
+
+/// What goes before the user's arguments.
+static Expected<Words> addedArguments(Family F, Role R,
+                                      const HostProgram &Program,
+                                      const std::string &Plugin,
+                                      const Arguments &Args) {
+  Words Added;
+  bool Links = false;
+  switch (F) {
+  case Family::Opt:
+    Added.push_back("-load-pass-plugin=" + Plugin);
+    if (R == Role::Driver && !optHasPipeline(Args.Expanded))
+      Added.emplace_back("-passes=poly");
+    break;
+  case Family::Clang:
+    Added.push_back("-fpass-plugin=" + Plugin);
+    Links = clangLinks(Args.Expanded);
+    break;
+  case Family::Rustc:
+    if (Error Failure = addRustcPlugin(Program, Plugin, Added))
+      return Failure;
+    Links = true; // rustc ignores link arguments that it does not need.
+    break;
+  }
+  if (Links && Args.Opts.Target == Target::OpenMP)
+    if (Error Failure = addOpenMP(F, Added))
+      return Failure;
+  return Added;
+}
+
+static void exportOptions(Role R, ArrayRef<std::string> Taken) {
+  Words All;
+  if (R == Role::Driver)
+    All.emplace_back("-enable-poly");
+  if (std::optional<std::string> Old = sys::Process::GetEnv("POLY_OPTIONS"))
+    All.push_back(*Old);
+  // A valid option needs no quotes.
+  append_range(All, Taken);
+  setenv("POLY_OPTIONS", join(All, " ").c_str(), /*overwrite=*/1);
+}
+
+static Error execute(Words Command) {
+  std::vector<char *> Pointers;
+  for (std::string &Word : Command)
+    Pointers.push_back(Word.data());
+  Pointers.push_back(nullptr);
+  execv(Pointers[0], Pointers.data());
+  return createFileError(Command[0], errnoAsErrorCode());
+}
+
+Error poly::runHost(const Host &H, Role R, StringRef Self,
+                    ArrayRef<const char *> Given) {
+  // rustup's "+toolchain" and clang's "-cc1" count only in first place.
+  StringRef First = Given.empty() ? "" : Given.front();
+  StringRef Toolchain;
+  if (H.Family == Family::Rustc && First.starts_with("+"))
+    Toolchain = Given.consume_front();
+  bool IsInternalTool = First.starts_with("-cc1") || First == "-fc1";
+
+  Expected<Arguments> Args = readArguments(H.Family, Given);
+  if (!Args)
+    return Args.takeError();
+  Expected<HostProgram> Program = findProgram(H, Self, Toolchain);
+  if (!Program)
+    return Program.takeError();
+  std::string Plugin = installedFile(Self, "lib/libPoly.so");
+  if (!sys::fs::exists(Plugin))
+    return createStringError("cannot find '" + Plugin +
+                             "'; run 'make' in Poly's folder");
+
+  Words Command = {Program->Path};
+  if (!Toolchain.empty())
+    Command.push_back(Toolchain.str());
+  if (!IsInternalTool) {
+    Expected<Words> Added =
+        addedArguments(H.Family, R, *Program, Plugin, *Args);
+    if (!Added)
+      return Added.takeError();
+    append_range(Command, *Added);
+  }
+  append_range(Command, Args->Passed);
+  exportOptions(R, Args->Taken);
+  return execute(std::move(Command));
+}

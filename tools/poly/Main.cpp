@@ -1,0 +1,80 @@
+//===- Main.cpp - The poly command, the drivers and the shims -------------===//
+//
+// One program, which acts by the name of its file: "poly-clang" is a driver,
+// "clang" is a shim, and any other name is the poly command.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Driver.h"
+#include "Paths.h"
+#include "Shell.h"
+#include "poly/Support/Options.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace poly;
+
+static void printHelp() {
+  outs() << R"help(Poly, a polyhedral loop optimizer for LLVM
+
+Usage:
+  eval "$(poly env)"   put on PATH an opt, clang and flang that load Poly
+  poly --help
+  poly --version
+
+Drivers, which turn Poly on and pass all other arguments to their host:
+)help";
+  for (const Host &H : hosts())
+    outs() << "  poly-" << H.Name << "\n";
+  outs() << "\nOptions, as drivers and POLY_OPTIONS take them (hosts take "
+            "-mllvm -NAME):\n";
+  for (const OptionInfo &Info : optionTable())
+    outs() << "  --" << Info.Name << (Info.ValueName.empty() ? "" : "=")
+           << Info.ValueName << "\n      " << Info.Help << "\n";
+}
+
+static Error printEnvironment(StringRef Self) {
+  std::string Shims = installedFile(Self, "shims");
+  if (!sys::fs::is_directory(Shims))
+    return createStringError("cannot find '" + Shims +
+                             "'; run 'make' in Poly's folder");
+  if (is_contained(Shims, ':'))
+    return createStringError("PATH cannot hold '" + Shims +
+                             "'; move Poly to a path without a colon");
+  outs() << "export PATH=" << shellWord(Shims) << ":"
+         << shellWord(sys::path::parent_path(Self)) << "${PATH:+\":$PATH\"}\n";
+  return Error::success();
+}
+
+static Error run(StringRef Self, ArrayRef<const char *> Given) {
+  StringRef Name = sys::path::filename(Self);
+  Role R = Name.consume_front("poly-") ? Role::Driver : Role::Shim;
+  for (const Host &H : hosts())
+    if (H.Name == Name)
+      return runHost(H, R, Self, Given);
+
+  StringRef Command = Given.size() == 1 ? Given.front() : "";
+  if (Command == "env")
+    return printEnvironment(Self);
+  if (Command == "--version")
+    outs() << "Poly " << Version << " for LLVM " LLVM_VERSION_STRING "\n";
+  else if (Command == "--help" || Command == "-h")
+    printHelp();
+  else
+    return createStringError("give one of: env, --help, --version");
+  return Error::success();
+}
+
+int main(int Argc, const char **Argv) {
+  static char Anchor;
+  std::string Self = sys::fs::getMainExecutable(Argv[0], &Anchor);
+  if (Error Failure = run(Self, ArrayRef(Argv + 1, Argv + Argc))) {
+    WithColor::error(errs(), "poly") << toString(std::move(Failure)) << "\n";
+    return 1;
+  }
+  return 0;
+}
