@@ -1,0 +1,41 @@
+# A thin front for CMake. SETUP=true skips the installing of packages.
+BUILD ?= build
+SETUP ?= utils/install-packages
+
+BUILD_PACKAGES = cmake ninja-build clang-22 llvm-22-dev libpolly-22-dev libomp-22-dev
+TEST_PACKAGES = llvm-22-tools flang-22 libgtest-dev python3
+LINT_PACKAGES = clang-format-22 clang-tidy-22 flake8 mypy libgtest-dev llvm-22-tools
+
+ifeq ($(origin CXX),default)
+CXX = clang++-22
+CC = clang-22
+endif
+CONFIGURE = CC="$(CC)" CXX="$(CXX)" cmake -S . -G Ninja --log-level=WARNING
+
+.PHONY: all demo test lint clean
+.NOTPARALLEL:
+
+all:
+	@$(SETUP) $(BUILD_PACKAGES)
+	@$(CONFIGURE) -B "$(BUILD)"
+	cmake --build "$(BUILD)"
+
+demo: all
+	clang-22 -O3 -march=native -c examples/product.c -Dproduct=plain_product -o "$(BUILD)/plain.o"
+	"$(BUILD)/bin/poly-clang" -O3 -march=native -Rpass=poly -c examples/product.c -o "$(BUILD)/poly.o"
+	clang-22 -O2 examples/demo.c "$(BUILD)/plain.o" "$(BUILD)/poly.o" -o "$(BUILD)/demo"
+	@"$(BUILD)/demo"
+
+test:
+	@$(SETUP) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(CONFIGURE) -B "$(BUILD)"
+	cmake --build "$(BUILD)" --target check-poly
+
+# clang-tidy gets a build folder of its own, without the precompiled header.
+lint:
+	@$(SETUP) $(BUILD_PACKAGES) $(LINT_PACKAGES)
+	@$(CONFIGURE) -B "$(BUILD)/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	utils/lint "$(BUILD)/lint"
+
+clean:
+	cmake --build "$(BUILD)" --target clean
