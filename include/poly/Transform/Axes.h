@@ -1,0 +1,30 @@
+//===- Axes.h - The ways a statement can still move -------------*- C++ -*-===//
+
+#ifndef POLY_TRANSFORM_AXES_H
+#define POLY_TRANSFORM_AXES_H
+
+#include "poly/Transform/Schedulers.h"
+
+namespace poly {
+
+/// A row along which a statement moves while its other axes, and the rows that
+/// enclosing loops have fixed, stand still.
+struct Axis {
+  RowId Row = 0;
+  Direction Step;
+  /// What one step adds to the row. Only axes of scale one have no holes.
+  int64_t Scale = 1;
+  /// The number of the row's values, if a constant bounds it.
+  std::optional<int64_t> Extent;
+  std::vector<Motion> Motions;
+};
+
+/// Takes from \p Free, in order, the rows that add a dimension to \p P with
+/// \p Fixed held still. Gives nothing unless they span it.
+std::optional<llvm::SmallVector<Axis, 3>>
+findAxes(const Scop &S, const Piece &P, const Rows &Candidates,
+         llvm::ArrayRef<RowId> Fixed, llvm::ArrayRef<RowId> Free);
+
+} // namespace poly
+
+#endif

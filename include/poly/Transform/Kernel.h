@@ -1,0 +1,52 @@
+//===- Kernel.h - Shapes for a statement's innermost loops ------*- C++ -*-===//
+
+#ifndef POLY_TRANSFORM_KERNEL_H
+#define POLY_TRANSFORM_KERNEL_H
+
+#include "poly/Transform/Part.h"
+
+namespace poly {
+
+/// With a depth, a RegisterTile. Without, a loop over Lanes, which is scalar
+/// if the width is one. The axes belong to the member that it was made for.
+struct Kernel {
+  const Axis *Depth = nullptr, *Rows = nullptr, *Lanes = nullptr;
+  unsigned RowCount = 1, Vectors = 1, Width = 1;
+  /// Vectors of partial results, if the lanes are steps of a reduction.
+  unsigned Partials = 0;
+  /// Whether the innermost loop hands values on through memory.
+  bool Recurs = false;
+  llvm::SmallVector<OpId, 2> LanePacks, RowPacks;
+  /// For each instance, with all data in the nearest cache.
+  double Cycles = 0;
+
+  bool uses(const Axis &A) const {
+    return &A == Depth || &A == Rows || &A == Lanes;
+  }
+  int64_t laneCount() const { return int64_t(Vectors) * Width; }
+  /// Whether each step of the depth reads new rows that the lanes run along.
+  /// Such a kernel must stay within the few rows that a prefetcher follows.
+  bool crossesRows(const Statement &Stmt) const;
+};
+
+/// The rows that a kernel which crosses rows takes at a time.
+constexpr int64_t RowsAtOnce = 8;
+
+/// The best kernel for each choice of axes, fastest first. The last is a plain
+/// loop, which is always legal. \p Excluded is not used as an axis.
+llvm::SmallVector<Kernel, 4> rankKernels(const Part &P, const Member &M,
+                                         std::optional<RowId> Excluded);
+
+/// \p Inner as innermost loop, in vectors if that is legal and faster.
+Kernel plainKernel(const Part &P, const Member &M, const Axis *Inner,
+                   bool MayVectorize = true);
+
+/// How \p Id moves along \p A. It stands still along an absent axis.
+const Motion &motionOf(const Axis *A, OpId Id);
+
+/// The size of the widest element that \p Stmt moves or computes with.
+uint64_t elementBytes(const Statement &Stmt);
+
+} // namespace poly
+
+#endif

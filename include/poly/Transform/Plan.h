@@ -1,0 +1,172 @@
+//===- Plan.h - The new loops of a region -----------------------*- C++ -*-===//
+//
+// A plan is a tree over the rows of an isl schedule. A loop does not divide its
+// row by a constant: it names the ends of the current tile as isl parameters.
+// So sets stay free of divisions, isl's work stays small, and tiles can be
+// evened out at run time for the extents and threads that there are.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POLY_TRANSFORM_PLAN_H
+#define POLY_TRANSFORM_PLAN_H
+
+#include "poly/Analysis/AccessPattern.h"
+
+#include <map>
+#include <memory>
+#include <variant>
+
+namespace poly {
+
+/// The coordinate that a loop runs over: { Stmt[i] -> [x] } for each statement
+/// that the loop holds.
+using Row = std::map<StatementId, isl::aff>;
+
+/// Some instances of a statement.
+struct Piece {
+  StatementId Id = 0;
+  /// Its accesses to Local arrays name places in their buffers.
+  std::shared_ptr<const Statement> Stmt;
+  isl::set Instances;
+};
+
+/// The parameters that bound a row, and how many values they span at most.
+/// A single value has a single parameter.
+struct Box {
+  std::string First, Last;
+  int64_t Size = 1;
+};
+
+/// Runs its children in turn.
+struct Sequence {};
+
+/// Runs its child for each tile of Values, or each value if the size is one.
+struct Loop {
+  Row Coordinate;
+  /// { [x] }
+  isl::set Values;
+  Box Tile;
+  /// Every tile but the last is a multiple of this.
+  int64_t Granule = 1;
+};
+
+/// Deals tiles to threads. With a second loop it is a wavefront: a tile starts
+/// when the one in the same place of the previous dealt tile has finished.
+struct Team {
+  Loop Dealt;
+  std::optional<Loop> Pipelined;
+  /// Whether later tiles hold more work than earlier ones, or less.
+  enum class Load : uint8_t { Even, Rising, Falling } Balance = Load::Even;
+  /// One thread is used for each Grain of the product of these sets' extents.
+  llvm::SmallVector<isl::set, 3> Work;
+  int64_t Grain = 1;
+};
+
+/// Holds a Local array while its child runs.
+struct Buffer {
+  ArrayId Array = 0;
+  llvm::SmallVector<int64_t, 3> Extents;
+};
+
+/// The innermost loop of one statement, in vectors with a masked tail.
+struct VectorLoop {
+  Row Coordinate;
+  Direction Step;
+  unsigned Lanes = 1;
+  /// Vectors of partial results for each reduction, or zero without any.
+  unsigned Partials = 0;
+};
+
+/// The one instance of a statement that the enclosing loops select.
+struct Instance {};
+
+/// Cuts a plane of two rows into blocks of RowCount by Vectors * Lanes points,
+/// and runs each block along a third row, the depth. Over its steady range of
+/// depths a block is straight-line code for one statement, with its results in
+/// registers. The only child, if any, runs everything before and after that.
+struct RegisterTile {
+  Piece Kernel;
+  /// An axis that the kernel lacks has a zero step, and the one value zero.
+  Direction DepthStep, RowStep, LaneStep;
+  unsigned RowCount = 1, Vectors = 1, Lanes = 1;
+  /// The kernel's counters, as functions of the parameters in At.
+  llvm::SmallVector<isl::aff, 4> Counters;
+  struct {
+    std::string Depth, Row, Lane;
+  } At;
+
+  /// The current block.
+  Box RowBox, LaneBox;
+  /// { [x] }: the values of each axis in all blocks, in those of RowBox, and
+  /// in the current block.
+  isl::set AllDepths, AllRows, AllLanes, LanesOfRows, DepthsOfBlock;
+  /// { [x] }: the kernel's rows and lanes in the block, and those in At.Row.
+  isl::set KernelRows, KernelLanes, KernelLanesOfRow;
+  /// { [depth] }: where every point of the block has a kernel instance, and
+  /// where one of them depends on other work of the block. The steady range is
+  /// the former, up to the first of the latter.
+  isl::set Rectangular, Blocked;
+  /// The depths that the child runs, of the kernel and of other statements.
+  Box KernelRest, OtherRest;
+
+  /// Rows depend on earlier rows, so loads and stores keep their order.
+  bool Ordered = false;
+  /// Otherwise the child runs the blocks that are not full.
+  bool MasksEdges = false;
+  /// The steady ranges leave nothing over, so there is no child.
+  bool IsComplete = false;
+  /// Values that are computed once into a buffer, because they are the same
+  /// for all rows, or for all lanes. The limits bound AllDepths and AllLanes.
+  llvm::SmallVector<OpId, 2> LanePacks, RowPacks;
+  int64_t DepthLimit = 0, LaneLimit = 0;
+
+  int64_t laneCount() const { return int64_t(Vectors) * Lanes; }
+};
+
+/// What the cost model assumes of one execution of a nest, at nominal sizes.
+struct Estimate {
+  double Trips = 1;
+  double CacheLines = 0;
+  /// Of leaves and register tiles, with all data in the nearest cache.
+  double Cycles = 0;
+};
+
+struct Nest {
+  std::variant<Sequence, Loop, Team, Buffer, VectorLoop, Instance, RegisterTile>
+      Node;
+  /// What runs here, for given values of the enclosing loops' parameters.
+  std::vector<Piece> Pieces;
+  std::vector<Nest> Children;
+  Estimate Cost;
+
+  template <typename Kind> const Kind *as() const {
+    return std::get_if<Kind>(&Node);
+  }
+  /// Whether \p Test holds for this nest or for one inside it.
+  bool contains(llvm::function_ref<bool(const Nest &)> Test) const;
+};
+
+/// The new loops pay off if the parameters are Suitable, and the products add
+/// up to Minimum. A negative factor counts as zero. What is absent holds.
+struct SizeTest {
+  std::vector<llvm::SmallVector<isl::pw_aff, 4>> Products;
+  uint64_t Minimum = 0;
+  isl::set Suitable;
+};
+
+struct Plan {
+  Scop Source;
+  Nest Root;
+  SizeTest Size;
+  /// For the trace, and for the remark.
+  std::string TilingName, Summary;
+  /// Requests that were not met, and why.
+  std::vector<std::string> Notes;
+  bool Allocates = false, Forks = false;
+};
+
+void print(llvm::raw_ostream &OS, const Plan &P);
+
+} // namespace poly
+
+#endif

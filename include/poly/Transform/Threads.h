@@ -1,0 +1,25 @@
+//===- Threads.h - Which loops a team shares --------------------*- C++ -*-===//
+
+#ifndef POLY_TRANSFORM_THREADS_H
+#define POLY_TRANSFORM_THREADS_H
+
+#include "poly/Transform/TileSizes.h"
+
+namespace poly {
+
+/// The tiles to deal, and for a wavefront the tiles that follow each other.
+struct Sharing {
+  Tile Dealt;
+  std::optional<Tile> Pipelined;
+};
+
+/// Picks among \p Wanted the first parallel row, or else two for a wavefront.
+std::optional<Sharing> shareAmongThreads(const Part &P,
+                                         llvm::ArrayRef<Tile> Wanted);
+
+/// Fills in how much work \p T has, and how it is spread over row \p Dealt.
+void weighTeam(const Part &P, RowId Dealt, const Kernel &K, Team &T);
+
+} // namespace poly
+
+#endif

@@ -1,0 +1,73 @@
+//===- Describe.cpp - A plan in the user's words --------------------------===//
+
+#include "poly/Transform/Describe.h"
+#include "poly/Support/IslUtils.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poly;
+
+static bool isSkewed(const Row &Coordinate) {
+  return any_of(make_second_range(Coordinate), [](const isl::aff &Function) {
+    auto Coefficients = coefficients(Function);
+    return Coefficients && count_if(*Coefficients, identity()) > 1;
+  });
+}
+
+static Tiling tilingOf(const Nest &N) {
+  Tiling Shape = Tiling::None;
+  if (const auto *L = N.as<Loop>(); L && L->Tile.Size > 1)
+    Shape = isSkewed(L->Coordinate) ? Tiling::Wavefront : Tiling::Rect;
+  if (const auto *T = N.as<Team>(); T && T->Pipelined)
+    Shape = Tiling::Wavefront;
+  for (const Nest &Child : N.Children)
+    Shape = std::max(Shape, tilingOf(Child));
+  return Shape;
+}
+
+static void collectFeatures(const Nest &N, std::vector<std::string> &Features) {
+  auto Add = [&](std::string Feature) {
+    if (!is_contained(Features, Feature))
+      Features.push_back(std::move(Feature));
+  };
+  if (const auto *L = N.as<Loop>(); L && L->Tile.Size > 1)
+    Add("cache tiles");
+  if (const auto *T = N.as<Team>())
+    Add(T->Pipelined ? "a wavefront of threads" : "threads");
+  if (const auto *V = N.as<VectorLoop>())
+    Add(formatv("vectors of {0}", V->Lanes));
+  if (const auto *T = N.as<RegisterTile>()) {
+    Add(formatv("{0}x{1} register tiles", T->RowCount, T->laneCount()));
+    if (T->DepthLimit)
+      Add("packing");
+    return;
+  }
+  for (const Nest &Child : N.Children)
+    collectFeatures(Child, Features);
+}
+
+void poly::describe(Plan &P, const Options &Opts) {
+  Tiling Shape = tilingOf(P.Root);
+  P.TilingName = name(Shape);
+  if (Opts.Tiling > Tiling::Wavefront)
+    P.Notes.push_back(formatv("{0} tiles are not implemented; used {1}",
+                              name(Opts.Tiling), P.TilingName));
+  else if (Opts.Tiling > Tiling::None && Opts.Tiling != Shape)
+    P.Notes.push_back(formatv("{0} tiles do not suit these loops; used {1}",
+                              name(Opts.Tiling), P.TilingName));
+
+  std::vector<std::string> Features;
+  collectFeatures(P.Root, Features);
+  P.Summary = Features.empty() ? "a new loop order" : join(Features, ", ");
+  P.Forks = P.Root.contains([](const Nest &N) { return N.as<Team>(); });
+  P.Allocates = P.Root.contains([](const Nest &N) {
+    const auto *T = N.as<RegisterTile>();
+    const auto *B = N.as<Buffer>();
+    const auto *Threads = N.as<Team>();
+    return (T && T->DepthLimit) || (B && !B->Extents.empty()) ||
+           (Threads && Threads->Pipelined);
+  });
+}

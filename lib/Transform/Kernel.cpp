@@ -1,0 +1,204 @@
+//===- Kernel.cpp - Shapes for a statement's innermost loops --------------===//
+
+#include "poly/Transform/Kernel.h"
+#include "poly/Analysis/ErrnoCalls.h"
+#include "poly/Analysis/Reductions.h"
+#include "poly/Transform/KernelCost.h"
+
+#include "llvm/Analysis/VectorUtils.h"
+
+using namespace llvm;
+using namespace poly;
+
+const Motion &poly::motionOf(const Axis *A, OpId Id) {
+  static const Motion Still;
+  return A ? A->Motions[Id] : Still;
+}
+
+uint64_t poly::elementBytes(const Statement &Stmt) {
+  uint64_t Widest = 1;
+  for (const Op &O : Stmt.Ops)
+    if (O.isAccess() || O.Ty->isFloatingPointTy())
+      Widest = std::max(Widest, sizeInBytes(O.Ty));
+  return Widest;
+}
+
+bool Kernel::crossesRows(const Statement &Stmt) const {
+  return any_of(seq<OpId>(Stmt.Ops.size()), [&](OpId Id) {
+    return motionOf(Lanes, Id).isContiguous() &&
+           motionOf(Depth, Id).Path == Motion::Walk::Strided &&
+           (!Rows || motionOf(Rows, Id).Varies);
+  });
+}
+
+static bool canWiden(const Scop &S, const Op &O) {
+  if (!isVectorElement(O.Ty) && (O.isAccess() || !O.Ty->isIntegerTy(1)))
+    return false;
+  if (O.SetsErrno)
+    return onlySquareRootsSetErrno(S);
+  return !O.Callee || isTriviallyVectorizable(O.Callee->getIntrinsicID());
+}
+
+static unsigned vectorWidth(const Part &P, const Statement &Stmt,
+                            const Axis &Lanes) {
+  if (Lanes.Scale != 1 ||
+      !all_of(Stmt.Ops, [&](const Op &O) { return canWiden(P.env().S, O); }))
+    return 1;
+  uint64_t Width = P.env().M.VectorBytes / elementBytes(Stmt);
+  return std::min(Width, bit_ceil(static_cast<uint64_t>(P.steps(Lanes))));
+}
+
+/// A vector does all its loads before its stores, which keeps anti dependences.
+static bool allowsVectors(const Dependences &Carried) {
+  return all_of(Carried, [](const Dependence &D) {
+    return D.K == Dependence::Kind::Anti && !D.IsUpdate;
+  });
+}
+
+/// Whether all that \p Inner carries are reductions into one place each.
+static bool allowsPartials(const Dependences &Carried, const Axis &Inner) {
+  return all_of(Carried, [&](const Dependence &D) {
+    return D.IsReorderable && Inner.Motions[D.Sink.Op].Path == Motion::Walk::Still;
+  });
+}
+
+static bool recurs(const Dependences &Carried, const Axis &Inner) {
+  return any_of(Carried, [&](const Dependence &D) {
+    return D.K == Dependence::Kind::Flow &&
+           (!D.IsUpdate ||
+            Inner.Motions[D.Sink.Op].Path != Motion::Walk::Still);
+  });
+}
+
+static Kernel plainKernel(const Part &P, const Member &M, const Axis &Inner,
+                          const Dependences &Carried, bool MayVectorize) {
+  Kernel Scalar{.Lanes = &Inner, .Recurs = recurs(Carried, Inner)};
+  Scalar.Cycles = cyclesPerInstance(P, M, Scalar);
+
+  Kernel Vector{.Lanes = &Inner, .Width = vectorWidth(P, *M.Stmt, Inner)};
+  if (!MayVectorize || Vector.Width == 1)
+    return Scalar;
+  if (!allowsVectors(Carried)) {
+    if (!allowsPartials(Carried, Inner))
+      return Scalar;
+    Vector.Partials = elementBytes(*M.Stmt) >= 4 ? 4 : 1;
+  }
+  Vector.Cycles = cyclesPerInstance(P, M, Vector);
+  return Vector.Cycles < Scalar.Cycles || P.env().Opts.Force ? Vector : Scalar;
+}
+
+Kernel poly::plainKernel(const Part &P, const Member &M, const Axis *Inner,
+                         bool MayVectorize) {
+  if (Inner)
+    return ::plainKernel(P, M, *Inner, P.carriedInnermost(M, Inner->Row),
+                         MayVectorize);
+  Kernel Single;
+  Single.Cycles = cyclesPerInstance(P, M, Single);
+  return Single;
+}
+
+/// Finds the largest subexpressions that change with the depth and with only
+/// one of rows and lanes.
+static void findPacks(const Statement &Stmt, Kernel &K) {
+  SmallVector<bool> Used(Stmt.Ops.size()), HasErrno;
+  for (const Op &O : Stmt.Ops)
+    HasErrno.push_back(O.SetsErrno || any_of(O.uses(), [&](OpId Use) {
+                         return HasErrno[Use];
+                       }));
+
+  for (OpId Id : reverse(seq<OpId>(Stmt.Ops.size()))) {
+    const Op &O = Stmt.Ops[Id];
+    if (!Used[Id] && O.K != Op::Kind::Store && !O.SetsErrno)
+      continue;
+    bool ByRow = motionOf(K.Rows, Id).Varies;
+    bool ByLane = motionOf(K.Lanes, Id).Varies;
+    // A negation folds into its user, and an index is cheaper than a load.
+    bool Packs = ByRow != ByLane && motionOf(K.Depth, Id).Varies &&
+                 isVectorElement(O.Ty) && !HasErrno[Id] &&
+                 O.K != Op::Kind::Store && O.K != Op::Kind::Affine &&
+                 O.Opcode != Instruction::FNeg;
+    if (Packs && ByLane)
+      K.LanePacks.push_back(Id);
+    else if (Packs && (O.Guard || !motionOf(K.Depth, Id).isContiguous()))
+      K.RowPacks.push_back(Id);
+    else
+      for (OpId Use : O.uses())
+        Used[Use] = true;
+  }
+}
+
+/// Whether the depth folds into some result that a register can hold.
+static bool accumulates(const Statement &Stmt, const Axis &Depth) {
+  return any_of(enumerate(Stmt.Ops), [&](const auto &O) {
+    return O.value().K == Op::Kind::Store &&
+           Depth.Motions[O.index()].Path == Motion::Walk::Still;
+  });
+}
+
+/// Tries the block sizes that fit the registers, and adds the best.
+static void addBlocked(const Part &P, const Member &M, Kernel K,
+                       SmallVectorImpl<Kernel> &Ranked) {
+  if (K.Lanes)
+    K.Width = vectorWidth(P, *M.Stmt, *K.Lanes);
+  if (K.Rows && K.Width > 1 && P.env().Opts.Tiling != Tiling::None)
+    findPacks(*M.Stmt, K);
+
+  std::optional<Kernel> Best;
+  for (unsigned RowCount : {1, 2, 3, 4, 6, 8, 12})
+    for (unsigned Vectors : {1, 2, 3, 4, 6, 8}) {
+      K.RowCount = RowCount;
+      K.Vectors = Vectors;
+      if ((RowCount > 1) != bool(K.Rows) || (!K.Lanes && Vectors > 1) ||
+          (K.Lanes && K.laneCount() == 1) || !fitsRegisters(P, M, K))
+        continue;
+      K.Cycles = cyclesPerInstance(P, M, K);
+      // A larger block must earn its code and its edges.
+      if (!Best || K.Cycles < 0.99 * Best->Cycles)
+        Best = K;
+    }
+  if (Best)
+    Ranked.push_back(*Best);
+}
+
+SmallVector<Kernel, 4> poly::rankKernels(const Part &P, const Member &M,
+                                         std::optional<RowId> Excluded) {
+  SmallVector<const Axis *, 4> Solid, Independent{nullptr}, Recurring;
+  std::optional<Kernel> Plain;
+  for (const Axis &A : M.Axes) {
+    if (A.Row == Excluded)
+      continue;
+    Dependences Carried = P.carriedInnermost(M, A.Row);
+    Kernel K = ::plainKernel(P, M, A, Carried, true);
+    if (!Plain || K.Cycles <= Plain->Cycles)
+      Plain = K;
+    if (A.Scale != 1)
+      continue;
+    Solid.push_back(&A);
+    if (Carried.empty())
+      Independent.push_back(&A);
+    else if (recurs(Carried, A))
+      Recurring.push_back(&A);
+  }
+  if (!Plain)
+    Plain = plainKernel(P, M, nullptr);
+
+  SmallVector<Kernel, 4> Ranked;
+  for (const Axis *Depth : Solid) {
+    if (accumulates(*M.Stmt, *Depth))
+      for (const Axis *Lanes : reverse(Independent))
+        for (const Axis *Rows : Independent)
+          if (Lanes != Rows && Lanes != Depth && Rows != Depth)
+            addBlocked(P, M, {Depth, Rows, Lanes}, Ranked);
+    if (is_contained(Recurring, Depth) && P.members().size() == 1)
+      for (const Axis *Rows : reverse(Solid))
+        if (Rows != Depth)
+          addBlocked(P, M, {.Depth = Depth, .Rows = Rows, .Recurs = true},
+                     Ranked);
+  }
+  erase_if(Ranked, [&](const Kernel &K) { return K.Cycles >= Plain->Cycles; });
+  stable_sort(Ranked, [](const Kernel &A, const Kernel &B) {
+    return A.Cycles < B.Cycles;
+  });
+  Ranked.push_back(*Plain);
+  return Ranked;
+}

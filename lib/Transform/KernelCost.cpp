@@ -1,0 +1,251 @@
+//===- KernelCost.cpp - The cycles and registers of a kernel --------------===//
+
+#include "poly/Transform/KernelCost.h"
+
+#include "llvm/IR/Function.h"
+#include "llvm/IR/Intrinsics.h"
+
+using namespace llvm;
+using namespace poly;
+
+namespace {
+
+struct Timing {
+  /// The cycles for which it holds a unit, and until its result is ready.
+  double Busy, Latency;
+};
+
+/// One op of a kernel, over one step of its innermost loop.
+struct Copies {
+  Copies(const Statement &Stmt, const Kernel &K, OpId Id)
+      : O(Stmt.Ops[Id]), Step(motionOf(K.Depth ? K.Depth : K.Lanes, Id)),
+        Across(motionOf(K.Lanes, Id)), Down(motionOf(K.Rows, Id)),
+        Count((Down.Varies ? K.RowCount : 1) * (Across.Varies ? K.Vectors : 1)),
+        Width(Across.Varies ? K.Width : 1),
+        IsPacked(is_contained(K.LanePacks, Id) || is_contained(K.RowPacks, Id)),
+        IsHoisted(O.K == Op::Kind::Store ? Step.Path == Motion::Walk::Still
+                                         : !Step.Varies) {}
+
+  const Op &O;
+  const Motion &Step, &Across, &Down;
+  unsigned Count, Width;
+  bool IsPacked, IsHoisted;
+};
+
+} // namespace
+
+static constexpr double StoreToLoadLatency = 4;
+static constexpr double OpsPerCycle = 4;
+static constexpr unsigned PointerRegisters = 10;
+static constexpr unsigned MaxBlockOps = 256;
+
+static Timing timingOfCall(const Op &O, unsigned Width) {
+  switch (O.Callee->getIntrinsicID()) {
+  case Intrinsic::sqrt:
+    return {4 + 0.75 * Width, 18};
+  case Intrinsic::exp:
+  case Intrinsic::exp2:
+  case Intrinsic::log:
+  case Intrinsic::log2:
+  case Intrinsic::log10:
+  case Intrinsic::pow:
+  case Intrinsic::sin:
+  case Intrinsic::cos:
+  case Intrinsic::tan:
+  case Intrinsic::tanh:
+    return {25.0 * Width, 40};
+  case Intrinsic::not_intrinsic:
+    if (O.Callee->getName().starts_with("sqrt"))
+      return {4 + 0.75 * Width, 18};
+    return {25.0 * Width, 40};
+  default:
+    return O.Ty->isFloatingPointTy() ? Timing{0.5, 4} : Timing{0.3, 1};
+  }
+}
+
+static Timing timingOf(const Op &O, unsigned Width) {
+  if (O.K == Op::Kind::Affine)
+    return {0.3, 0};
+  if (O.K != Op::Kind::Compute)
+    return {0, 0};
+  switch (O.Opcode) {
+  case Instruction::FNeg:
+  case Instruction::Freeze:
+    return {0, 0};
+  case Instruction::FDiv:
+    return {3 + 0.6 * Width, 14};
+  case Instruction::SDiv:
+  case Instruction::UDiv:
+  case Instruction::SRem:
+  case Instruction::URem:
+    return {2.0 + Width, 8};
+  case Instruction::FRem:
+    return {25.0 * Width, 40};
+  case Instruction::Mul:
+    return {1, 3};
+  case Instruction::Call:
+    return timingOfCall(O, Width);
+  default:
+    if (O.Ty->isFloatingPointTy())
+      return {0.5, 4};
+    return {Width > 1 ? 0.4 : 0.25, 1};
+  }
+}
+
+/// Which ops the kernel evaluates itself, as opposed to loading from a pack.
+static SmallVector<Copies> evaluated(const Statement &Stmt, const Kernel &K) {
+  SmallVector<bool> Used(Stmt.Ops.size());
+  SmallVector<Copies> Result;
+  for (OpId Id : reverse(seq<OpId>(Stmt.Ops.size()))) {
+    Copies C(Stmt, K, Id);
+    if (!Used[Id] && C.O.K != Op::Kind::Store && !C.O.SetsErrno)
+      continue;
+    if (!C.IsPacked)
+      for (OpId Use : C.O.uses())
+        Used[Use] = true;
+    Result.push_back(C);
+  }
+  return Result;
+}
+
+static double accessCycles(const Machine &M, const Copies &C) {
+  double Scalar = C.O.K == Op::Kind::Store ? 1 : 0.5;
+  if (C.Width == 1)
+    return C.O.Guard ? Scalar + 1 : Scalar;
+  if (C.O.Guard && !M.masks(sizeInBytes(C.O.Ty)))
+    return 2.0 * C.Width;
+  switch (C.Across.Path) {
+  case Motion::Walk::Still:
+  case Motion::Walk::Forward:
+    return 1.5 * Scalar;
+  case Motion::Walk::Backward:
+    return 2.5 * Scalar;
+  case Motion::Walk::Strided:
+    return 1.25 * C.Width;
+  case Motion::Walk::Irregular:
+    return 3.0 * C.Width;
+  }
+  llvm_unreachable("all walks are covered");
+}
+
+/// Whether the kernel uses but one element of each cache line that it touches.
+static bool wastesLines(const Array &A, const Copies &C) {
+  auto Near = [&](const Motion &Moves) {
+    if (Moves.Path != Motion::Walk::Strided)
+      return Moves.isContiguous();
+    return A.Kind != Array::Storage::Local &&
+           all_of(zip(Moves.Slopes, A.Strides), [](const auto &Dimension) {
+             const auto &[Slope, Bytes] = Dimension;
+             return !Slope || (!Bytes.Input && std::abs(Slope * Bytes.Factor) <
+                                                   Machine::LineBytes);
+           });
+  };
+  return C.Step.Path == Motion::Walk::Strided && !Near(C.Step) &&
+         !Near(C.Across) && !Near(C.Down);
+}
+
+/// The longest path by which one step of the innermost loop holds up the next.
+static double carriedLatency(const Statement &Stmt, const Kernel &K) {
+  const Axis *Inner = K.Depth ? K.Depth : K.Lanes;
+  double Longest = 0;
+  for (auto [StoreId, Store] : enumerate(Stmt.Ops)) {
+    bool Accumulates =
+        Inner && motionOf(Inner, StoreId).Path == Motion::Walk::Still;
+    if (Store.K != Op::Kind::Store || !(Accumulates || K.Recurs))
+      continue;
+    SmallVector<double> Ready;
+    for (const Op &O : Stmt.Ops) {
+      double Time = -HUGE_VAL;
+      if (O.K == Op::Kind::Load && O.Array == Store.Array &&
+          (K.Recurs || sameElement(O, Store)))
+        Time = K.Recurs ? StoreToLoadLatency : 0;
+      for (OpId Use : O.uses())
+        Time = std::max(Time, Ready[Use] + timingOf(O, 1).Latency);
+      Ready.push_back(Time);
+    }
+    Longest = std::max(Longest, Ready[StoreId]);
+  }
+  return Longest / std::max(1U, K.Partials);
+}
+
+/// The share of a block's points that lie in the domain.
+static double occupancy(const Part &P, const Axis *A, int64_t BlockSize) {
+  if (!A)
+    return 1;
+  double Steps = P.steps(*A);
+  // The size of a tile is rounded to the block's, and so wastes nothing.
+  if (!A->Extent && Steps >= double(BlockSize))
+    return 1;
+  return Steps / (std::ceil(Steps / double(BlockSize)) * double(BlockSize));
+}
+
+double poly::cyclesPerInstance(const Part &P, const Member &M,
+                               const Kernel &K) {
+  const Statement &Stmt = *M.Stmt;
+  const Axis *Inner = K.Depth ? K.Depth : K.Lanes;
+  double Steps = Inner ? std::min(P.steps(*Inner), 256.0) : 1;
+  if (!K.Depth)
+    Steps = std::ceil(Steps / K.Width);
+  else if (K.crossesRows(Stmt))
+    Steps = std::min(Steps, double(RowsAtOnce));
+
+  SmallVector<ArrayId, 2> Unplaced = P.unplaced();
+  double Arithmetic = 0, Memory = 0, Issued = 2, Misses = 0;
+  for (const Copies &C : evaluated(Stmt, K)) {
+    double Times = C.IsHoisted ? C.Count / Steps : C.Count;
+    Issued += C.O.K >= Op::Kind::Compute ? Times : 0;
+    if (C.IsPacked) {
+      Memory += Times * (C.Width > 1 ? 1.25 : 0.5);
+    } else if (!C.O.isAccess()) {
+      Arithmetic += Times * timingOf(C.O, C.Width).Busy;
+    } else if (!is_contained(Unplaced, C.O.Array)) {
+      Memory += Times * accessCycles(P.env().M, C);
+      if (wastesLines(P.env().S.Arrays[C.O.Array], C))
+        Misses += 2 * Times * C.Width;
+    }
+  }
+  double Step = std::max(
+      {Arithmetic, Memory, Issued / OpsPerCycle, carriedLatency(Stmt, K)});
+  // Among equals, fewer loads and a longer loop are better.
+  Step += Misses + 0.1 * Memory + (K.Depth ? 8 : 3) / Steps;
+  return Step / (double(K.RowCount * K.laneCount()) *
+                 occupancy(P, K.Rows, K.RowCount) *
+                 occupancy(P, K.Lanes, K.laneCount()));
+}
+
+bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
+  const Machine &Target = P.env().M;
+  unsigned Held = 0, Passing = 1, Pointers = 0, Length = 0;
+  bool AllIntegers = true;
+  SmallVector<Copies> Ops = evaluated(*M.Stmt, K);
+  for (const Copies &C : Ops) {
+    bool IsLoaded = C.IsPacked || C.O.K == Op::Kind::Load;
+    bool IsResult = C.O.K == Op::Kind::Store;
+    bool IsOldResult = any_of(Ops, [&](const Copies &Other) {
+      return C.O.K == Op::Kind::Load && Other.O.K == Op::Kind::Store &&
+             sameElement(C.O, Other.O);
+    });
+    unsigned Registers =
+        divideCeil(C.Width * sizeInBytes(C.O.Ty), Target.VectorBytes);
+    if ((IsResult || (IsLoaded && !IsOldResult)) && C.IsHoisted)
+      Held += C.Count * Registers;
+    else if (IsLoaded && K.Rows && C.Across.Varies && !C.Down.Varies)
+      Held += C.Count * Registers;
+    if (C.O.K == Op::Kind::Compute && C.Count == K.RowCount * K.Vectors &&
+        C.O.Opcode != Instruction::FNeg)
+      ++Passing;
+    if (C.O.isAccess() && !C.IsPacked && !C.IsHoisted && !IsOldResult &&
+        C.Down.Path == Motion::Walk::Strided)
+      Pointers += K.Recurs && !IsResult ? 1 : K.RowCount;
+    Length += C.IsHoisted ? 0 : C.Count;
+    AllIntegers &= !C.O.Ty->isFloatingPointTy();
+  }
+  // One operation can fold into its accumulator; a chain needs temporaries.
+  Passing = Passing <= 2 && Target.FusesMultiplyAdd.value_or(false)
+                ? 1
+                : std::min(Passing, 6U);
+  if (K.Width == 1 && AllIntegers)
+    return Held + Pointers <= PointerRegisters + 2 && Length <= MaxBlockOps;
+  return Held + Passing <= Target.VectorRegisters &&
+         Pointers <= PointerRegisters && Length <= MaxBlockOps;
+}

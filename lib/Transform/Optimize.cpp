@@ -1,0 +1,66 @@
+//===- Optimize.cpp - From a Scop to the plan of its new loops ------------===//
+
+#include "poly/Transform/Optimize.h"
+#include "poly/Analysis/DeadIterations.h"
+#include "poly/Support/Decline.h"
+#include "poly/Transform/Describe.h"
+#include "poly/Transform/Fusion.h"
+#include "poly/Transform/SizeTest.h"
+
+using namespace llvm;
+using namespace poly;
+
+/// The cost model is rough, so a smaller gain may well be a loss.
+static constexpr double MinimumGain = 1.3;
+
+static Expected<Dependences> analyze(Scop &S, const Options &Opts) {
+  Budget Spent(S.ctx(), Opts.Budget);
+  Dependences Deps = findDependences(S);
+  if (!Spent.failed())
+    removeDeadIterations(S, Deps);
+  if (Error E = Spent.check("finding the dependences"))
+    return E;
+  if (S.Statements.empty())
+    return decline("nothing that the loops compute is used");
+  return Deps;
+}
+
+/// A Local array without dimensions lives as long as the region.
+static Nest holdScalars(const Scop &S, Nest Root) {
+  for (auto [Id, A] : enumerate(S.Arrays))
+    if (A.Kind == Array::Storage::Local && A.Rank == 0) {
+      Nest Holder{Buffer{ArrayId(Id)}, Root.Pieces};
+      Holder.Children.push_back(std::move(Root));
+      Root = std::move(Holder);
+    }
+  return Root;
+}
+
+Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts) {
+  Expected<Dependences> Deps = analyze(S, Opts);
+  if (!Deps)
+    return Deps.takeError();
+  if (Opts.PrintDependences)
+    print(errs(), S, *Deps);
+
+  Expected<Choice> Chosen = chooseLoops(S, *Deps, M, Opts);
+  if (!Chosen)
+    return Chosen.takeError();
+  Plan P{std::move(S)};
+  P.Root = holdScalars(P.Source, std::move(Chosen->Root));
+  if (getenv("POLY_COSTS"))
+    errs() << "cost " << Chosen->Cycles << " written " << Chosen->CyclesAsWritten << "\n";
+  if (!Opts.Force && Chosen->Cycles * MinimumGain > Chosen->CyclesAsWritten)
+    return decline("no other order of these loops is expected to be faster");
+
+  if (!Opts.Force) {
+    Budget Spent(P.Source.ctx(), Opts.Budget);
+    P.Size = sizeTestFor(P.Source, P.Root);
+    if (Error E = Spent.check("counting the iterations"))
+      return E;
+  }
+  describe(P, Opts);
+  if (Opts.PrintSchedule)
+    print(errs(), P);
+  return P;
+}

@@ -1,0 +1,97 @@
+//===- Plan.cpp - The new loops of a region -------------------------------===//
+
+#include "poly/Transform/Plan.h"
+#include "poly/Support/IslUtils.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace poly;
+
+bool Nest::contains(function_ref<bool(const Nest &)> Test) const {
+  return Test(*this) || any_of(Children, [&](const Nest &Child) {
+           return Child.contains(Test);
+         });
+}
+
+namespace {
+
+struct Printer {
+  raw_ostream &OS;
+  const Scop &S;
+  const Nest &N;
+
+  void print(const Row &Coordinate) {
+    for (const Piece &P : N.Pieces) {
+      std::string Text = toText(Coordinate.at(P.Id));
+      OS << ' ' << StringRef(Text).drop_until([](char C) { return C == '{'; });
+    }
+  }
+  void print(const Direction &Step) {
+    OS << '(';
+    interleaveComma(Step, OS);
+    OS << ')';
+  }
+  void printPacks(StringRef Axis, ArrayRef<OpId> Packs) {
+    for (OpId Packed : Packs)
+      OS << ", pack %" << Packed << " by " << Axis;
+  }
+
+  void operator()(const Sequence &) { OS << "sequence"; }
+  void operator()(const Instance &) { OS << N.Pieces.front().Stmt->name(); }
+  void operator()(const Loop &L) {
+    if (L.Tile.Size == 1)
+      OS << "loop";
+    else
+      OS << "tile " << L.Tile.Size;
+    print(L.Coordinate);
+  }
+  void operator()(const Team &T) {
+    OS << (T.Pipelined ? "wavefront " : "parallel ");
+    if (T.Balance != Team::Load::Even)
+      OS << "uneven ";
+    (*this)(T.Dealt);
+    if (T.Pipelined) {
+      OS << " by ";
+      (*this)(*T.Pipelined);
+    }
+  }
+  void operator()(const Buffer &B) {
+    OS << "buffer " << S.Arrays[B.Array].Name;
+    for (int64_t Extent : B.Extents)
+      OS << '[' << Extent << ']';
+  }
+  void operator()(const VectorLoop &V) {
+    OS << (V.Partials ? "vector reduction " : "vector ") << V.Lanes;
+    print(V.Coordinate);
+  }
+  void operator()(const RegisterTile &T) {
+    OS << (T.Ordered ? "ordered " : "") << "register tile "
+       << T.Kernel.Stmt->name() << ": " << T.RowCount << " rows ";
+    print(T.RowStep);
+    OS << ", " << T.Vectors << " x " << T.Lanes << " lanes ";
+    print(T.LaneStep);
+    OS << ", depth ";
+    print(T.DepthStep);
+    printPacks("rows", T.RowPacks);
+    printPacks("lanes", T.LanePacks);
+    if (!N.Children.empty())
+      OS << ", and for the rest";
+  }
+};
+
+} // namespace
+
+static void printNest(raw_ostream &OS, const Scop &S, const Nest &N,
+                      unsigned Depth) {
+  OS.indent(2 * Depth);
+  std::visit(Printer{OS, S, N}, N.Node);
+  OS << '\n';
+  for (const Nest &Child : N.Children)
+    printNest(OS, S, Child, Depth + 1);
+}
+
+void poly::print(raw_ostream &OS, const Plan &P) {
+  OS << "schedule:\n";
+  printNest(OS, P.Source, P.Root, 1);
+}

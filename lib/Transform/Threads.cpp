@@ -1,0 +1,71 @@
+//===- Threads.cpp - Which loops a team shares ----------------------------===//
+
+#include "poly/Transform/Threads.h"
+#include "poly/Support/IslUtils.h"
+#include "poly/Transform/Contraction.h"
+
+#include <numeric>
+
+using namespace llvm;
+using namespace poly;
+
+/// The least work that is worth waking a thread for.
+static constexpr double CyclesPerThread = 10'000;
+/// A size that leaves it to the run time to cut one tile for each thread.
+static constexpr int64_t Unlimited = int64_t(1) << 24;
+static constexpr int64_t WavefrontTile = 64;
+static constexpr double ManySteps = 16;
+
+std::optional<Sharing> poly::shareAmongThreads(const Part &P,
+                                               ArrayRef<Tile> Wanted) {
+  Tiles Legal;
+  copy_if(Wanted, std::back_inserter(Legal), [&](const Tile &T) {
+    return P.allows(T.Row) && confinesLocals(P, T.Row) &&
+           (P.env().Opts.Force || P.steps(*P.lead().axis(T.Row)) >= ManySteps);
+  });
+
+  for (Tile T : Legal)
+    if (P.isParallel(T.Row)) {
+      if (T.Size == 1 || (T.IsOptional && P.unplaced().empty()))
+        T.Size = P.tileSize(T.Row).value_or(Unlimited);
+      return Sharing{T};
+    }
+
+  if (Legal.size() < 2 ||
+      is_contained({Tiling::None, Tiling::Rect}, P.env().Opts.Tiling))
+    return std::nullopt;
+  for (Tile &T : Legal)
+    if (T.Size == 1)
+      T.Size = WavefrontTile;
+  return Sharing{Legal[0], Legal[1]};
+}
+
+/// Adds up the bounds that tie the dealt row to another: each that loosens as
+/// the row rises gives later tiles more work.
+static Team::Load balanceAlong(const Member &M, const Axis &Dealt) {
+  auto Slope = [](ArrayRef<int64_t> Coefficients, const Axis &A) {
+    return std::inner_product(A.Step.begin(), A.Step.end(),
+                              Coefficients.begin(), int64_t(0));
+  };
+  std::optional<int64_t> Trend;
+  for (const isl::basic_set &Convex : disjuncts(M.Instances))
+    for (const isl::aff &Bound : inequalities(Convex))
+      if (auto Coefficients = coefficients(Bound))
+        if (Slope(*Coefficients, Dealt) && count_if(M.Axes, [&](const Axis &A) {
+                                             return Slope(*Coefficients, A);
+                                           }) > 1)
+          Trend = Trend.value_or(0) + Slope(*Coefficients, Dealt);
+  if (!Trend)
+    return Team::Load::Even;
+  return *Trend > 0 ? Team::Load::Rising : Team::Load::Falling;
+}
+
+void poly::weighTeam(const Part &P, RowId Dealt, const Kernel &K, Team &T) {
+  const Member &Lead = P.lead();
+  T.Balance = balanceAlong(Lead, *Lead.axis(Dealt));
+  if (P.env().Opts.Force)
+    return;
+  for (const Axis &A : Lead.Axes)
+    T.Work.push_back(P.values(A.Row));
+  T.Grain = std::max<int64_t>(1, std::lround(CyclesPerThread / K.Cycles));
+}
