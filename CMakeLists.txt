@@ -28,7 +28,7 @@ target_include_directories(PolyConfig INTERFACE include)
 target_include_directories(PolyConfig SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${POLY_ISL_INCLUDE_DIR})
 target_compile_options(PolyConfig INTERFACE
-  -Wall -Wextra -Wno-missing-field-initializers -fno-exceptions -fno-rtti)
+  -Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations -fno-exceptions -fno-rtti)
 
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -111,9 +111,10 @@ static Nest asWritten(const Part &P, unsigned Depth) {
     if (First.Stmt->depth() == Depth)
       continue;
 
-    auto Loops = make_filter_range(
-        seq<RowId>(P.env().Candidates.size()),
-        [&](RowId Id) { return P.env().Candidates[Id].contains(First.Id); });
+    auto Loops =
+        make_filter_range(seq<RowId>(P.env().Candidates.size()), [&](RowId Id) {
+          return P.env().Candidates[Id].contains(First.Id);
+        });
     RowId Id = *std::next(Loops.begin(), Depth);
     if (all_of(Body.members(),
                [&](const Member &M) { return M.Stmt->depth() == Depth + 1; })) {

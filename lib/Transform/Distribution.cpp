@@ -27,8 +27,9 @@ bool poly::shareStream(const Member &First, const Member &Second) {
 static bool shareLocal(const Member &First, const Member &Second,
                        ArrayRef<ArrayId> Locals) {
   auto Uses = [](const Member &M, ArrayId Array) {
-    return any_of(M.Stmt->Ops,
-                  [&](const Op &O) { return O.isAccess() && O.Array == Array; });
+    return any_of(M.Stmt->Ops, [&](const Op &O) {
+      return O.isAccess() && O.Array == Array;
+    });
   };
   return any_of(Locals, [&](ArrayId Local) {
     return Uses(First, Local) && Uses(Second, Local);

@@ -6,6 +6,8 @@
 #include "poly/Transform/Distribution.h"
 #include "poly/Transform/Planner.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace poly;
 
@@ -127,7 +129,7 @@ bool Chooser::fuse(const Part &Whole, unsigned First, unsigned Second,
 }
 
 Expected<Choice> Chooser::run() {
-  Cluster All(seq<StatementId>(S.Statements.size()));
+  Cluster All = to_vector<4>(seq<StatementId>(S.Statements.size()));
   Rows SourceRows = schedule(S, All, Deps, Scheduler::Original);
   Setting Env{S, M, Opts, SourceRows, NominalExtent};
   Choice Result;
@@ -161,7 +163,8 @@ Expected<Choice> Chooser::run() {
 
   Result.Cycles = cycles(Groups);
   if (Groups.empty() || Result.Cycles == HUGE_VAL)
-    return decline("no order of the loops keeps their scalars in a small buffer");
+    return decline(
+        "no order of the loops keeps their scalars in a small buffer");
   for (const Cluster &Group : Groups) {
     Nest &Planned = Best[Group].Planned.Root;
     append_range(Result.Root.Pieces, Planned.Pieces);

@@ -58,7 +58,8 @@ static bool allowsVectors(const Dependences &Carried) {
 /// Whether all that \p Inner carries are reductions into one place each.
 static bool allowsPartials(const Dependences &Carried, const Axis &Inner) {
   return all_of(Carried, [&](const Dependence &D) {
-    return D.IsReorderable && Inner.Motions[D.Sink.Op].Path == Motion::Walk::Still;
+    return D.IsReorderable &&
+           Inner.Motions[D.Sink.Op].Path == Motion::Walk::Still;
   });
 }
 

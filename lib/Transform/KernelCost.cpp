@@ -5,6 +5,8 @@
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Intrinsics.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace poly;
 
@@ -93,9 +95,9 @@ static Timing timingOf(const Op &O, unsigned Width) {
 }
 
 /// Which ops the kernel evaluates itself, as opposed to loading from a pack.
-static SmallVector<Copies> evaluated(const Statement &Stmt, const Kernel &K) {
+static std::vector<Copies> evaluated(const Statement &Stmt, const Kernel &K) {
   SmallVector<bool> Used(Stmt.Ops.size());
-  SmallVector<Copies> Result;
+  std::vector<Copies> Result;
   for (OpId Id : reverse(seq<OpId>(Stmt.Ops.size()))) {
     Copies C(Stmt, K, Id);
     if (!Used[Id] && C.O.K != Op::Kind::Store && !C.O.SetsErrno)
@@ -217,7 +219,7 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
   const Machine &Target = P.env().M;
   unsigned Held = 0, Passing = 1, Pointers = 0, Length = 0;
   bool AllIntegers = true;
-  SmallVector<Copies> Ops = evaluated(*M.Stmt, K);
+  std::vector<Copies> Ops = evaluated(*M.Stmt, K);
   for (const Copies &C : Ops) {
     bool IsLoaded = C.IsPacked || C.O.K == Op::Kind::Load;
     bool IsResult = C.O.K == Op::Kind::Store;

@@ -142,8 +142,8 @@ isl::set Part::values(RowId Id) const {
   isl::set Result = isl::set::empty(Line);
   for (const Member &M : Members)
     if (Env->Candidates[Id].contains(M.Id))
-    Result = Result.unite(withoutDivisions(
-        narrowed(M, Id).apply(coordinate(Id, M.Id).as_map())));
+      Result = Result.unite(withoutDivisions(
+          narrowed(M, Id).apply(coordinate(Id, M.Id).as_map())));
   Result = withoutDivisions(Result.coalesce());
   if (const auto *Tile = Boxes.find(Id); Tile != Boxes.end())
     Result = Result.intersect(withinBox(dimensionOf(Line, 0), Tile->second));
@@ -151,7 +151,8 @@ isl::set Part::values(RowId Id) const {
 }
 
 double Part::steps(const Axis &A) const {
-  double Span = A.Extent ? std::min(double(*A.Extent), 1e6) : Env->NominalExtent;
+  double Span =
+      A.Extent ? std::min(double(*A.Extent), 1e6) : Env->NominalExtent;
   if (std::optional<int64_t> Size = tileSize(A.Row))
     Span = std::min(Span, double(*Size));
   return std::max(1.0, Span / double(A.Scale));

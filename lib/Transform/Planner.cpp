@@ -32,8 +32,8 @@ struct Wish {
 
   /// The cycle of dependences that holds it.
   Part Cycle;
-  /// The loop that must come first if the cycle does not allow all its axes.
-  std::optional<RowId> Carrier;
+  /// Whether the cycle allows all its axes. If not, some loop must come first.
+  bool IsPermutable;
   SmallVector<Kernel, 4> Kernels;
   Tiles Wanted;
 };
@@ -105,9 +105,10 @@ static Part cycleOfLead(const Part &P) {
 
 Wish::Wish(const Part &P) : Cycle(cycleOfLead(P)) {
   const Member &Lead = Cycle.lead();
-  if (!all_of(Lead.Axes, [&](const Axis &A) { return Cycle.allows(A.Row); }))
-    Carrier = firstCarrier(Cycle);
-  Kernels = rankKernels(Cycle, Lead, Carrier);
+  IsPermutable =
+      all_of(Lead.Axes, [&](const Axis &A) { return Cycle.allows(A.Row); });
+  Kernels = rankKernels(Cycle, Lead,
+                        IsPermutable ? std::nullopt : firstCarrier(Cycle));
   Wanted = tilesAround(Cycle, Lead, Kernels.front());
 }
 
@@ -148,6 +149,8 @@ Nest Planner::loops(const Part &P, ArrayRef<Tile> Outer, Inside Body) {
   const Tile &T = Outer.front();
   if (!refines(P, T))
     return loops(P, Outer.drop_front(), Body);
+  if (!P.allows(T.Row))
+    return fail();
   Loop L = makeLoop(P, T);
   Part Inner = P.inside(T.Row, L.Tile);
   if (!Inner.isValid())
@@ -168,9 +171,11 @@ Nest Planner::plan(Part P) {
   if (P.members().empty())
     return nestOf(P, Sequence());
 
-  bool Overflows = cacheLines(P) * Machine::LineBytes > double(P.env().M.L1Bytes);
-  std::vector<Cluster> Clusters = distribute(
-      P, How.FusesStreams && Overflows && !InBlock ? Tie::Streams : Tie::Locals);
+  bool Overflows =
+      cacheLines(P) * Machine::LineBytes > double(P.env().M.L1Bytes);
+  std::vector<Cluster> Clusters =
+      distribute(P, How.FusesStreams && Overflows && !InBlock ? Tie::Streams
+                                                              : Tie::Locals);
   if (Clusters.size() > 1)
     return sequence(P, Clusters);
 
@@ -281,8 +286,8 @@ std::optional<Nest> Planner::shareStreams(const Part &P, const Wish &W) {
     if (Walks(Motion::Walk::Strided))
       Across.push_back({T.Row, Granule, Granule});
     else
-      Along.push_back({T.Row, std::max<int64_t>(1, Length / Granule) * Granule,
-                       Granule});
+      Along.push_back(
+          {T.Row, std::max<int64_t>(1, Length / Granule) * Granule, Granule});
   }
   Tiles Both = Across;
   Both.append(Along);
@@ -297,7 +302,7 @@ std::optional<Nest> Planner::shareStreams(const Part &P, const Wish &W) {
 
 /// Plans a cycle whose lead has all its axes in one permutable band.
 std::optional<Nest> Planner::kernel(const Part &P, const Wish &W) {
-  if (W.Carrier)
+  if (!W.IsPermutable)
     return std::nullopt;
   const Member &Lead = W.Cycle.lead();
   for (const Kernel &K : ArrayRef(W.Kernels).drop_back().take_front(3)) {

@@ -117,18 +117,17 @@ bool Shaper::sortConstraints(const isl::basic_set &Points) {
   }
 
   isl::aff Row = dimensionOf(Space, RowAt), Lane = dimensionOf(Space, LaneAt);
-  Face =
-      Face.intersect(withinBox(Row, T.RowBox)).intersect(withinBox(Lane, T.LaneBox));
+  Face = Face.intersect(withinBox(Row, T.RowBox))
+             .intersect(withinBox(Lane, T.LaneBox));
   T.KernelRows = Face.apply(Row.as_map());
   T.KernelLanes = Face.apply(Lane.as_map());
   T.KernelLanesOfRow =
       Face.intersect(withinBox(Row, {T.At.Row, T.At.Row})).apply(Lane.as_map());
-  return all_of(
-      ArrayRef({T.KernelRows, T.KernelLanes, T.KernelLanesOfRow}),
-      [](const isl::set &Values) {
-        return disjuncts(Values).size() == 1 &&
-               holds(withoutDivisions(Values).is_subset(Values));
-      });
+  return all_of(ArrayRef({T.KernelRows, T.KernelLanes, T.KernelLanesOfRow}),
+                [](const isl::set &Values) {
+                  return disjuncts(Values).size() == 1 &&
+                         holds(withoutDivisions(Values).is_subset(Values));
+                });
 }
 
 /// { [depth] }: from \p Offset past the start of the rectangular range on.
@@ -145,7 +144,8 @@ isl::set Shaper::depthsFrom(int64_t Offset) const {
 isl::set Shaper::blockedDepths(const isl::set &Started) const {
   auto InBlock = [&](const Member &Of) {
     isl::set Result = P.narrowed(Of, Own);
-    for (auto [A, Block] : {std::pair(K.Rows, T.RowBox), {K.Lanes, T.LaneBox}}) {
+    for (auto [A, Block] :
+         {std::pair(K.Rows, T.RowBox), {K.Lanes, T.LaneBox}}) {
       isl::pw_aff Value = coordinate(A, Of);
       isl::pw_aff First = parameterOn(Of.Instances.space(), Block.First);
       Result = Result.intersect(Value.ge_set(First))
@@ -168,11 +168,13 @@ isl::set Shaper::blockedDepths(const isl::set &Started) const {
     }
     const Member &Source = *find_if(
         P.members(), [&](const Member &Of) { return Of.Id == D.Source.Stmt; });
-    isl::set Late = Started.preimage(isl::multi_aff(coordinate(K.Depth, Source)));
-    Blocked = Blocked.unite(Pairs.intersect_domain(InBlock(Source).intersect(Late))
-                                .intersect_range(InBlock(M))
-                                .range()
-                                .apply(coordinate(K.Depth, M).as_map()));
+    isl::set Late =
+        Started.preimage(isl::multi_aff(coordinate(K.Depth, Source)));
+    Blocked =
+        Blocked.unite(Pairs.intersect_domain(InBlock(Source).intersect(Late))
+                          .intersect_range(InBlock(M))
+                          .range()
+                          .apply(coordinate(K.Depth, M).as_map()));
   }
   return withoutDivisions(Blocked).coalesce();
 }
@@ -197,9 +199,8 @@ bool Shaper::run() {
   for (int64_t Skipped : {0, 1, 2}) {
     isl::set Started = depthsFrom(Skipped);
     T.Blocked = T.Ordered ? isl::set::empty(Line) : blockedDepths(Started);
-    isl::set Reached =
-        Full.intersect(depthsFrom(Skipped + Long))
-            .subtract(T.Blocked.apply(isl::map::lex_le(Line)));
+    isl::set Reached = Full.intersect(depthsFrom(Skipped + Long))
+                           .subtract(T.Blocked.apply(isl::map::lex_le(Line)));
     bool FitsDomain = !holds(Full.is_empty());
     if (FitsDomain ? !holds(Reached.is_empty()) : holds(T.Blocked.is_empty())) {
       T.Rectangular = T.Rectangular.intersect(Started);

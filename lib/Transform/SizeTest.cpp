@@ -21,9 +21,7 @@ static isl::pw_aff extentOf(const isl::set &Domain, unsigned Counter) {
 
 SizeTest poly::sizeTestFor(const Scop &S, const Nest &) {
   SmallVector<const Statement *> Deepest(make_pointer_range(S.Statements));
-  auto Dimensions = [](const Statement *Stmt) {
-    return Stmt->depth();
-  };
+  auto Dimensions = [](const Statement *Stmt) { return Stmt->depth(); };
   stable_sort(Deepest, [&](const Statement *A, const Statement *B) {
     return Dimensions(A) > Dimensions(B);
   });

@@ -53,7 +53,8 @@ SmallVector<Part, 0> poly::splitIndexSet(const Part &P, RowId Id) {
         D.Pairs.subtract(P.level(D, Id)).intersect_domain(Inside);
     if (holds(Carried.is_empty()))
       continue;
-    isl::map Some = disjuncts(Carried).empty() ? Carried : disjuncts(Carried)[0];
+    isl::map Some =
+        disjuncts(Carried).empty() ? Carried : disjuncts(Carried)[0];
     for (const isl::set &End : {Some.domain(), Some.range()})
       if (std::optional<isl::aff> Distance = distanceFrom(End, Coordinate)) {
         SmallVector<Part, 0> Parts = splitAt(P, *Distance);

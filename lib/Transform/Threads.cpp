@@ -4,6 +4,7 @@
 #include "poly/Support/IslUtils.h"
 #include "poly/Transform/Contraction.h"
 
+#include <cmath>
 #include <numeric>
 
 using namespace llvm;

@@ -21,8 +21,8 @@ static void tileProduct(const Machine &Target, const Statement &Stmt,
     LaneBytes += sizeInBytes(Stmt.Ops[Id].Ty);
   LaneBytes = std::max(LaneBytes, Element);
 
-  uint64_t Depth = std::clamp<uint64_t>(
-      Target.L1Bytes / 2 / (K.RowCount * Element), 8, 256);
+  uint64_t Depth =
+      std::clamp<uint64_t>(Target.L1Bytes / 2 / (K.RowCount * Element), 8, 256);
   uint64_t Lanes = Target.L2Bytes / 2 / (Depth * LaneBytes);
   uint64_t Rows = Target.L2Bytes / (std::max<uint64_t>(Lanes, 1) * Element);
   Result.push_back(tile(*K.Lanes, Lanes, K.laneCount(), false));
@@ -66,8 +66,9 @@ static void tilePlain(const Part &P, const Member &M, const Kernel &K,
                       Tiles &Result) {
   const Machine &Target = P.env().M;
   uint64_t Element = elementBytes(*M.Stmt);
-  bool Revisits = any_of(
-      M.Axes, [&](const Axis &A) { return !K.uses(A) && revisitsPlanes(M, A); });
+  bool Revisits = any_of(M.Axes, [&](const Axis &A) {
+    return !K.uses(A) && revisitsPlanes(M, A);
+  });
   bool Tiled = Revisits;
   for (Tile &Outer : Result) {
     const Axis &A = *M.axis(Outer.Row);

@@ -83,9 +83,9 @@ public:
   /// Local arrays that have no buffer yet.
   llvm::SmallVector<ArrayId, 2> unplaced() const;
   /// Gives each access to \p Local the subscripts that \p Place computes.
-  void place(ArrayId Local,
-             llvm::function_ref<llvm::SmallVector<Subscript, 3>(StatementId)>
-                 Place);
+  void
+  place(ArrayId Local,
+        llvm::function_ref<llvm::SmallVector<Subscript, 3>(StatementId)> Place);
 
 private:
   enum class Order : uint8_t { Level, Forward, Illegal };

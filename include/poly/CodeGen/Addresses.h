@@ -1,0 +1,20 @@
+//===- Addresses.h - From subscripts to pointers ----------------*- C++ -*-===//
+
+#ifndef POLY_CODEGEN_ADDRESSES_H
+#define POLY_CODEGEN_ADDRESSES_H
+
+#include "poly/CodeGen/Frame.h"
+
+namespace poly {
+
+/// The name under which a frame holds the buffer of a Local array.
+std::string bufferName(ArrayId Array);
+
+/// Follows the array's storage map. If a subscript is a vector of i64, the
+/// result is a vector of pointers. The element need not exist.
+llvm::Value *addressOf(Frame &F, ArrayId Array,
+                       llvm::ArrayRef<llvm::Value *> Subscripts);
+
+} // namespace poly
+
+#endif

@@ -1,0 +1,45 @@
+//===- Emitters.h - The loop IR's nodes to LLVM IR --------------*- C++ -*-===//
+
+#ifndef POLY_CODEGEN_EMITTERS_H
+#define POLY_CODEGEN_EMITTERS_H
+
+#include "poly/CodeGen/Frame.h"
+
+namespace poly {
+
+void emit(Frame &F, const loopir::Code &C);
+
+void emit(Frame &F, const loopir::VectorFor &V);
+
+/// \p Rest, if not null, runs what lies outside a block's steady range.
+void emit(Frame &F, const loopir::Blocks &Node, const loopir::Code *Rest);
+
+void emit(Frame &F, const loopir::Fork &Node, const loopir::Code &Body);
+
+/// Tiles of one size that cover an interval.
+struct Cut {
+  Interval Values;
+  llvm::Value *Size = nullptr;
+
+  /// Cuts \p Values, which holds some, as evenly as \p T's granule allows. The
+  /// count is a multiple of \p Threads, and at least \p Fewest, if it can be.
+  static Cut evenly(Frame &F, const loopir::Tiles &T, Interval Values,
+                    llvm::Value *Threads, llvm::Value *Fewest);
+
+  llvm::Value *count(Frame &F) const {
+    return F.divideUp(F.length(Values), Size);
+  }
+  Interval tileAt(Frame &F, llvm::Value *First) const;
+  Interval tileNumber(Frame &F, llvm::Value *Number) const;
+};
+
+/// Starts the names that teams need, in the region's entry. Gives the bytes of
+/// scratch memory that they take, to be passed to bindTeamScratch().
+llvm::Value *prepareTeams(Frame &F, Frame::Scope &Names);
+void bindTeamScratch(Frame::Scope &Names, llvm::Value *Memory);
+/// An i1: whether some team had more than one thread.
+llvm::Value *ranWithTeam(Frame &F);
+
+} // namespace poly
+
+#endif

@@ -1,0 +1,35 @@
+//===- Addresses.cpp - From subscripts to pointers ------------------------===//
+
+#include "poly/CodeGen/Addresses.h"
+
+using namespace llvm;
+using namespace poly;
+
+std::string poly::bufferName(ArrayId Array) {
+  return "_buffer" + std::to_string(Array);
+}
+
+static Value *strideOf(Frame &F, ArrayId Id, unsigned Dimension) {
+  const Array &A = F.U.S.Arrays[Id];
+  if (A.Kind == Array::Storage::Local)
+    return F.constant(F.U.LocalStrides.at(Id)[Dimension]);
+  const Stride &Bytes = A.Strides[Dimension];
+  if (!Bytes.Input)
+    return F.constant(Bytes.Factor);
+  return F.B.CreateMul(F.Names.at(F.U.S.Inputs[*Bytes.Input].Name),
+                       F.constant(Bytes.Factor));
+}
+
+Value *poly::addressOf(Frame &F, ArrayId Id, ArrayRef<Value *> Subscripts) {
+  const Array &A = F.U.S.Arrays[Id];
+  Value *Pointer =
+      F.Names.at(A.Kind == Array::Storage::Local ? bufferName(Id)
+                                                 : F.U.S.Inputs[A.Base].Name);
+  for (auto [Dimension, Subscript] : enumerate(Subscripts)) {
+    Value *Stride = strideOf(F, Id, Dimension);
+    if (auto *Shape = dyn_cast<VectorType>(Subscript->getType()))
+      Stride = F.B.CreateVectorSplat(Shape->getElementCount(), Stride);
+    Pointer = F.B.CreatePtrAdd(Pointer, F.B.CreateMul(Subscript, Stride));
+  }
+  return Pointer;
+}

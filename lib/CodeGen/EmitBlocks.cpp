@@ -1,0 +1,135 @@
+//===- EmitBlocks.cpp - The loops over a register tile's blocks -----------===//
+
+#include "poly/CodeGen/Emitters.h"
+#include "poly/CodeGen/SteadyBlock.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace llvm;
+using namespace poly;
+using namespace poly::loopir;
+
+SteadyBlock::SteadyBlock(Frame &F, const Blocks &Node)
+    : F(F), Node(Node), T(*Node.Shape), Stmt(*Node.What.Stmt),
+      Depth(F.U.S, Stmt, T.DepthStep), Down(F.U.S, Stmt, T.RowStep),
+      Across(F.U.S, Stmt, T.LaneStep) {}
+
+SmallVector<Value *, 4> SteadyBlock::counters(Value *AtDepth, Value *Row,
+                                              Value *Lane) const {
+  Frame::Scope Names(F);
+  Names.bind(T.At.Depth, AtDepth);
+  Names.bind(T.At.Row, Row);
+  Names.bind(T.At.Lane, Lane);
+  return map_to_vector<4>(
+      Node.Counters, [&](const Expr &Counter) { return F.index(Counter); });
+}
+
+Value *SteadyBlock::laneOf(unsigned Vector) const {
+  return F.plus(FirstLane, int64_t(Vector) * T.Lanes);
+}
+
+Interval SteadyBlock::relative(Interval Values, Value *Origin) const {
+  return {F.B.CreateNSWSub(Values.First, Origin),
+          F.B.CreateNSWSub(Values.Last, Origin)};
+}
+
+Interval SteadyBlock::lanesOfRow(Value *Row) const {
+  Frame::Scope Names(F);
+  Names.bind(T.At.Row, Row);
+  return F.range(Node.KernelLanesOfRow);
+}
+
+Lanes SteadyBlock::column(unsigned Vector, bool IsPartial) const {
+  if (!IsPartial)
+    return {&Across, T.Lanes};
+  Interval Active = relative(Columns, laneOf(Vector));
+  return {&Across, T.Lanes, Active, Active};
+}
+
+/// The face is convex, so it fills the block if its first and last rows do.
+static Value *isFull(const SteadyBlock &Block) {
+  Frame &F = Block.F;
+  Value *Full = F.B.getTrue();
+  for (int64_t Row : {0U, Block.T.RowCount - 1})
+    Full = F.B.CreateAnd(
+        Full, F.B.CreateICmpEQ(
+                  F.length(Block.lanesOfRow(F.plus(Block.FirstRow, Row))),
+                  F.constant(Block.T.laneCount())));
+  return Full;
+}
+
+static void emitBlock(SteadyBlock &Block, Interval All, const Code *Rest) {
+  Frame &F = Block.F;
+  const Blocks &Node = Block.Node;
+  const RegisterTile &T = Block.T;
+  Block.Rows = F.range(Node.KernelRows);
+  Block.Columns = F.range(Node.KernelLanes);
+  Interval Steady = F.range(Node.Rectangular);
+  Steady.First = F.max(Steady.First, All.First);
+  Steady.Last = F.min(F.min(Steady.Last, All.Last),
+                      F.plus(F.range(Node.Blocked).First, -1));
+  Block.Depths = Steady;
+
+  Value *Full = isFull(Block);
+  Value *Runs = F.B.CreateAnd(F.holdsAny(Steady),
+                              T.MasksEdges ? F.holdsAny(Block.Rows) : Full);
+  auto Kernel = [&] {
+    fillPacks(Block);
+    F.ifThen(
+        T.MasksEdges ? Full : F.B.getTrue(),
+        [&] { emitSteadyRange(Block, false); },
+        [&] { emitSteadyRange(Block, true); });
+  };
+  if (!Rest)
+    return F.ifThen(Runs, Kernel);
+
+  // One copy of the other code serves before the steady range and after it.
+  Value *Start = F.B.CreateSelect(Runs, Steady.First, All.First);
+  Value *End = F.B.CreateSelect(Runs, F.plus(Steady.Last, 1), All.First);
+  F.forEach({F.constant(0), F.constant(1)}, F.constant(1), [&](Value *Phase) {
+    Value *Before = F.B.CreateIsNull(Phase);
+    Value *Last = F.B.CreateSelect(Before, F.plus(Start, -1), All.Last);
+    Interval Own{F.B.CreateSelect(Before, All.First, End), Last};
+    Interval Others{F.B.CreateSelect(Before, All.First, Start), Last};
+    F.ifThen(F.holdsAny(Others), [&] {
+      Frame::Scope Names(F);
+      Names.bind(T.KernelRest, Own);
+      Names.bind(T.OtherRest, Others);
+      emit(F, *Rest);
+    });
+    F.ifThen(F.B.CreateAnd(Before, Runs), Kernel);
+  });
+}
+
+void poly::emit(Frame &F, const Blocks &Node, const Code *Rest) {
+  SteadyBlock Block(F, Node);
+  const RegisterTile &T = Block.T;
+  Interval AllRows = F.range(Node.AllRows);
+  Block.DepthOrigin = F.range(Node.AllDepths).First;
+  Block.LaneOrigin = F.range(Node.AllLanes).First;
+  Value *Height = F.constant(T.RowCount), *Width = F.constant(T.laneCount());
+  forgetPacks(Block, true);
+
+  F.forEach(AllRows, Height, [&](Value *FirstRow) {
+    Frame::Scope RowNames(F);
+    RowNames.bind(T.RowBox, Cut{AllRows, Height}.tileAt(F, FirstRow));
+    Block.FirstRow = FirstRow;
+    forgetPacks(Block, false);
+
+    // All rows share the panels of lanes, so blocks must line up with those.
+    Interval Own = F.range(Node.LanesOfRows);
+    Own.First = F.max(Own.First, Block.LaneOrigin);
+    if (!Node.LanePacks.empty())
+      Own.First = F.B.CreateNSWSub(
+          Own.First,
+          F.B.CreateURem(F.B.CreateNSWSub(Own.First, Block.LaneOrigin), Width));
+    F.forEach(Own, Width, [&](Value *FirstLane) {
+      Frame::Scope LaneNames(F);
+      LaneNames.bind(T.LaneBox, Cut{Own, Width}.tileAt(F, FirstLane));
+      Block.FirstLane = FirstLane;
+      Interval Depths = F.range(Node.DepthsOfBlock);
+      Depths.First = F.max(Depths.First, Block.DepthOrigin);
+      F.ifThen(F.holdsAny(Depths), [&] { emitBlock(Block, Depths, Rest); });
+    });
+  });
+}

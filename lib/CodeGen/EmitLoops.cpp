@@ -1,0 +1,110 @@
+//===- EmitLoops.cpp - Sequential loops to LLVM IR ------------------------===//
+
+#include "poly/CodeGen/Addresses.h"
+#include "poly/CodeGen/BodyEmitter.h"
+#include "poly/CodeGen/Emitters.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace llvm;
+using namespace poly;
+using namespace poly::loopir;
+
+Cut Cut::evenly(Frame &F, const Tiles &T, Interval Values, Value *Threads,
+                Value *Fewest) {
+  Value *Granule = F.constant(T.Granule);
+  Value *Granules = F.divideUp(F.length(Values), Granule);
+  Value *Count =
+      F.max(Fewest, F.divideUp(Granules, F.constant(std::max<int64_t>(
+                                             1, T.Tile.Size / T.Granule))));
+  Count = F.B.CreateMul(F.divideUp(Count, Threads), Threads);
+  return {Values, F.min(F.B.CreateMul(F.divideUp(Granules, Count), Granule),
+                        F.constant(T.Tile.Size))};
+}
+
+Interval Cut::tileAt(Frame &F, Value *First) const {
+  return {First, F.min(F.plus(F.B.CreateNSWAdd(First, Size), -1), Values.Last)};
+}
+
+Interval Cut::tileNumber(Frame &F, Value *Number) const {
+  return tileAt(F,
+                F.B.CreateNSWAdd(Values.First, F.B.CreateNSWMul(Number, Size)));
+}
+
+namespace {
+
+struct Emitter {
+  Frame &F;
+  ArrayRef<Code> Children;
+
+  void operator()(const Block &) {
+    for (const Code &Child : Children)
+      emit(F, Child);
+  }
+
+  void operator()(const If &Branch) {
+    auto Else = [&] { emit(F, Children[1]); };
+    F.ifThen(
+        F.B.CreateIsNotNull(F.index(Branch.Condition)),
+        [&] { emit(F, Children[0]); },
+        Children.size() > 1 ? Frame::Emit(Else) : nullptr);
+  }
+
+  void operator()(const For &L) {
+    F.forEach({F.index(L.First), F.index(L.Last)}, F.index(L.Step),
+              [&](Value *At) {
+                Frame::Scope Names(F);
+                Names.bind(L.Iterator, At);
+                emit(F, Children[0]);
+              });
+  }
+
+  void operator()(const Run &R) {
+    BodyEmitter(
+        F, R.What,
+        map_to_vector(R.Counters,
+                      [&](const Expr &Counter) { return F.index(Counter); }))
+        .run();
+  }
+
+  void operator()(const Tiles &T) {
+    Interval Values = F.range(T.Values);
+    F.ifThen(F.holdsAny(Values), [&] {
+      Value *One = F.constant(1);
+      Cut Pieces = T.Tile.Size == 1 ? Cut{Values, One}
+                                    : Cut::evenly(F, T, Values, One, One);
+      F.forEach(Values, Pieces.Size, [&](Value *First) {
+        Frame::Scope Names(F);
+        Names.bind(T.Tile, Pieces.tileAt(F, First));
+        emit(F, Children[0]);
+      });
+    });
+  }
+
+  void operator()(const Declare &D) {
+    F.U.LocalStrides[D.Array] = D.Strides;
+    Frame::Scope Names(F);
+    Names.bind(bufferName(D.Array),
+               D.Strides.empty() ? oneElement(D.Array) : F.scratch(D.Offset));
+    emit(F, Children[0]);
+  }
+
+  void operator()(const VectorFor &V) { emit(F, V); }
+  void operator()(const Fork &Node) { emit(F, Node, Children[0]); }
+  void operator()(const Blocks &Node) {
+    emit(F, Node, Children.empty() ? nullptr : Children.data());
+  }
+
+  Value *oneElement(ArrayId Id) {
+    uint64_t Bytes = F.U.S.Arrays[Id].ElementBytes;
+    Value *Slot = F.variable(ArrayType::get(F.B.getInt8Ty(), Bytes));
+    cast<AllocaInst>(Slot)->setAlignment(Align(bit_ceil(Bytes)));
+    return Slot;
+  }
+};
+
+} // namespace
+
+void poly::emit(Frame &F, const Code &C) {
+  std::visit(Emitter{F, C.Children}, C.Node);
+}

@@ -1,0 +1,198 @@
+//===- LowerPlan.cpp - From a plan to the loop IR -------------------------===//
+
+#include "poly/CodeGen/LoopIR.h"
+#include "poly/CodeGen/PointLoops.h"
+#include "poly/Support/IslUtils.h"
+#include "poly/Support/Machine.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+using namespace poly;
+using namespace poly::loopir;
+
+namespace {
+
+class Lowerer {
+public:
+  explicit Lowerer(const Scop &S) : S(S), Peak(&Result.SharedBytes) {}
+
+  Program run(const Nest &Root) {
+    Result.Root = lower(Root);
+    return std::move(Result);
+  }
+
+private:
+  Code lower(const Nest &N);
+  Code lowerLeaves(const Nest &N);
+  Range lower(const isl::set &Values) const;
+  Tiles lower(const Loop &L) const;
+  Fork lower(const Team &T) const;
+  Declare lower(const Buffer &B);
+  Blocks lower(const RegisterTile &T);
+  void layOutPacks(const RegisterTile &T, Blocks &Lowered);
+  uint64_t reserve(uint64_t Bytes);
+
+  const Scop &S;
+  Program Result;
+  /// Scratch memory is a stack: what is in use here, and the most so far.
+  uint64_t InUse = 0;
+  uint64_t *Peak;
+};
+
+} // namespace
+
+/// Rounds up to an odd number of cache lines, so that rows which are this far
+/// apart fall into different sets of a cache.
+static int64_t padded(int64_t Bytes) {
+  return int64_t(divideCeil(Bytes, Machine::LineBytes) | 1) *
+         Machine::LineBytes;
+}
+
+uint64_t Lowerer::reserve(uint64_t Bytes) {
+  uint64_t Offset = InUse;
+  InUse += alignTo(Bytes, Machine::LineBytes);
+  *Peak = std::max(*Peak, InUse);
+  return Offset;
+}
+
+Range Lowerer::lower(const isl::set &Values) const {
+  Range Lowered;
+  for (const isl::basic_set &Convex :
+       disjuncts(withoutDivisions(Values.gist_params(S.Context)))) {
+    Range::Span &Span = Lowered.Spans.emplace_back();
+    for (const isl::aff &Constraint : inequalities(Convex)) {
+      // Slope * x + Rest >= 0
+      isl::val Slope = isl::manage(
+          isl_aff_get_coefficient_val(Constraint.get(), isl_dim_in, 0));
+      isl::aff Rest = isl::manage(isl_aff_project_domain_on_params(
+          isl_aff_set_coefficient_si(Constraint.copy(), isl_dim_in, 0, 0)));
+      if (holds(Slope.is_pos()))
+        Span.Lower.push_back(toExpression(Rest.neg().scale_down(Slope).ceil()));
+      else if (holds(Slope.is_neg()))
+        Span.Upper.push_back(
+            toExpression(Rest.scale_down(Slope.neg()).floor()));
+      else
+        Span.Conditions.push_back(toExpression(Rest));
+    }
+  }
+  return Lowered;
+}
+
+Tiles Lowerer::lower(const Loop &L) const {
+  return {lower(L.Values), L.Tile, L.Granule};
+}
+
+Fork Lowerer::lower(const Team &T) const {
+  Fork Lowered{lower(T.Dealt), std::nullopt, T.Balance, {}, T.Grain};
+  if (T.Pipelined)
+    Lowered.Pipelined = lower(*T.Pipelined);
+  for (const isl::set &Values : T.Work)
+    Lowered.Work.push_back(lower(Values));
+  return Lowered;
+}
+
+Declare Lowerer::lower(const Buffer &B) {
+  Declare Lowered{B.Array};
+  if (B.Extents.empty())
+    return Lowered;
+  auto Bytes = static_cast<int64_t>(S.Arrays[B.Array].ElementBytes);
+  for (int64_t Extent : reverse(B.Extents)) {
+    Lowered.Strides.insert(Lowered.Strides.begin(), Bytes);
+    Bytes = padded(Bytes * Extent);
+  }
+  Lowered.Offset = reserve(Bytes);
+  return Lowered;
+}
+
+/// Whether a load that \p Value needs is contiguous along \p Motions.
+static bool readsAlong(const Statement &Stmt, OpId Value,
+                       ArrayRef<Motion> Motions) {
+  SmallVector<bool> Reads;
+  for (OpId Id : seq(Value + 1))
+    Reads.push_back(
+        Motions[Id].isContiguous() ||
+        any_of(Stmt.Ops[Id].uses(), [&](OpId Use) { return Reads[Use]; }));
+  return Reads.back();
+}
+
+void Lowerer::layOutPacks(const RegisterTile &T, Blocks &Lowered) {
+  const Statement &Stmt = *T.Kernel.Stmt;
+  int64_t Panels = divideCeilSigned(T.LaneLimit, T.laneCount());
+  Lowered.Records = 1 + Panels;
+  Lowered.RecordsOffset = reserve(Lowered.Records * Blocks::RecordBytes);
+  for (OpId Id : T.LanePacks) {
+    int64_t Line = T.laneCount() * int64_t(sizeInBytes(Stmt.Ops[Id].Ty));
+    int64_t Panel = padded(Line * T.DepthLimit);
+    Lowered.LanePacks.push_back({Id, reserve(Panel * Panels), Line, Panel});
+  }
+  // Rows are laid out as their source is, so that packing is a vector copy.
+  std::vector<Motion> Down = motionAlong(S, Stmt, T.RowStep);
+  for (OpId Id : T.RowPacks) {
+    auto Element = static_cast<int64_t>(sizeInBytes(Stmt.Ops[Id].Ty));
+    int64_t Whole = padded(Element * T.DepthLimit);
+    uint64_t Offset = reserve(Whole * T.RowCount);
+    Lowered.RowPacks.push_back(
+        readsAlong(Stmt, Id, Down)
+            ? Pack{Id, Offset, Element * T.RowCount, Element}
+            : Pack{Id, Offset, Element, Whole});
+  }
+}
+
+Blocks Lowerer::lower(const RegisterTile &T) {
+  Blocks Lowered{&T,
+                 lowerBody(T.Kernel.Stmt),
+                 {},
+                 lower(T.AllDepths),
+                 lower(T.AllRows),
+                 lower(T.AllLanes),
+                 lower(T.LanesOfRows),
+                 lower(T.DepthsOfBlock),
+                 lower(T.KernelRows),
+                 lower(T.KernelLanes),
+                 lower(T.KernelLanesOfRow),
+                 lower(T.Rectangular),
+                 lower(T.Blocked)};
+  for (const isl::aff &Counter : T.Counters)
+    Lowered.Counters.push_back(toExpression(Counter));
+  if (T.DepthLimit)
+    layOutPacks(T, Lowered);
+  return Lowered;
+}
+
+/// The loops run in turn, so their buffers can be declared around them.
+Code Lowerer::lowerLeaves(const Nest &N) {
+  Code Lowered = lowerPointLoops(S, N);
+  N.contains([&](const Nest &Inner) {
+    if (const auto *B = Inner.as<Buffer>())
+      Lowered = Code{lower(*B), {std::move(Lowered)}};
+    return false;
+  });
+  return Lowered;
+}
+
+Code Lowerer::lower(const Nest &N) {
+  SaveAndRestore Released(InUse);
+  SaveAndRestore Owner(Peak);
+  // isl gains nothing from seeing a sequence's nests together.
+  if (!N.as<Sequence>() && !N.as<Buffer>() && hasOnlyPointLoops(N))
+    return lowerLeaves(N);
+
+  Code Lowered;
+  if (const auto *L = N.as<Loop>()) {
+    Lowered.Node = lower(*L);
+  } else if (const auto *B = N.as<Buffer>()) {
+    Lowered.Node = lower(*B);
+  } else if (const auto *T = N.as<RegisterTile>()) {
+    Lowered.Node = lower(*T);
+  } else if (const auto *Threads = N.as<Team>()) {
+    Lowered.Node = lower(*Threads);
+    InUse = 0;
+    Peak = &Result.PrivateBytes;
+  }
+  for (const Nest &Child : N.Children)
+    Lowered.Children.push_back(lower(Child));
+  return Lowered;
+}
+
+Program loopir::lower(const Plan &P) { return Lowerer(P.Source).run(P.Root); }
