@@ -35,4 +35,8 @@ if(POLY_BUILD_TESTS)
 
   add_executable(poly-compare EXCLUDE_FROM_ALL poly-compare/Main.cpp)
   target_link_libraries(poly-compare PRIVATE PolyComparison)
+
+  file(GLOB generator CONFIGURE_DEPENDS poly-fuzz/*.cpp)
+  add_executable(poly-fuzz EXCLUDE_FROM_ALL ${generator})
+  target_link_libraries(poly-fuzz PRIVATE PolyComparison)
 endif()

@@ -1,0 +1,343 @@
+//===- Shapes.cpp - Variations on well-known algorithms -------------------===//
+//
+// Free nests seldom have the reuse that tiling, register tiles and packing feed
+// on. These shapes do, and the variations make near misses of them. A variation
+// need not compute anything sensible: it is only compared with its plain build.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Constructs.h"
+
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+using namespace poly::fuzz;
+
+/// Writes a statement of a shape, at times under a condition or beside another.
+static void statement(Kernel &K, const std::string &Text) {
+  if (K.Rng.percent(5))
+    K.block("if (" + randomCondition(K) + ")", [&] { K.line(Text); });
+  else
+    K.line(Text);
+  if (K.Rng.percent(5))
+    writeStatement(K, 0);
+}
+
+/// Writes a perfect nest in a random order. \p Body gets the counters in the
+/// order of \p Ranges.
+static void permutedLoops(Kernel &K, ArrayRef<Range> Ranges,
+                          function_ref<void(ArrayRef<Index>)> Body) {
+  auto Order = to_vector(seq(Ranges.size()));
+  if (K.Rng.percent(50))
+    K.Rng.shuffle(Order);
+  std::vector<Index> Counters(Ranges.size());
+  std::function<void(size_t)> Open = [&](size_t Depth) {
+    if (Depth == Order.size())
+      return Body(Counters);
+    K.loop(Ranges[Order[Depth]], [&](const Index &I) {
+      Counters[Order[Depth]] = I;
+      Open(Depth + 1);
+    });
+  };
+  Open(0);
+}
+
+/// A[I][J], or at times A[J][I].
+static Place eitherWay(Kernel &K, ArrayId A, const Index &I, const Index &J) {
+  return K.Rng.percent(30) ? K.at(A, {J, I}) : K.at(A, {I, J});
+}
+
+/// Adds to \p Sum the product of \p X and \p Y, or something like it.
+static void addProduct(Kernel &K, const Place &Sum, const Place &X,
+                       const Place &Y) {
+  static constexpr Weighted<const char *> Updates[] = {
+      {10, "$0 += $1 * $2;"},
+      {4, "$0 -= $1 * $2;"},
+      {4, "$0 += $3 * $1 * $2;"},
+      {1, "$0 += $1 * ($2 + $3);"},
+      {1, "$0 += ($1 - $2) * ($1 - $2);"},
+      {2, "$0 = MIN($0, $1 + $2);"},
+      {1, "$0 = $3 * $0 + $1 * $2;"},
+  };
+  Type T = Sum.Type;
+  statement(K, text(K.Rng.weighted(Updates), {Sum.Text, load(X, T), load(Y, T),
+                                              load({"alpha", K.MainType}, T)}));
+}
+
+/// Sums products over \p R into \p To, in place or through a variable.
+static void dot(Kernel &K, const Place &To, const Range &R,
+                function_ref<std::array<Place, 2>(const Index &)> Operands) {
+  bool InPlace = K.Rng.percent(55);
+  Place Sum =
+      InPlace ? To : K.declare(To.Type, K.Rng.percent(50) ? "0" : To.Text);
+  K.loop(R, [&](const Index &I) {
+    auto [X, Y] = Operands(I);
+    addProduct(K, Sum, X, Y);
+  });
+  if (InPlace)
+    return;
+  StringRef Pattern = K.Rng.oneOf({"$0 = $1;", "$0 = $2 * $0 + $1;"});
+  statement(K, text(Pattern, {To.Text, Sum.Text, randomConstant(K, To.Type)}));
+}
+
+static void divide(Kernel &K, const Place &To, const Place &By) {
+  statement(K, text(To.Type.isReal() ? "$0 /= $1;" : "$0 /= $1 | 1;",
+                    {To.Text, load(By, To.Type)}));
+}
+
+static void multiply(Kernel &K, ArrayId C, ArrayId A, ArrayId B) {
+  if (K.Rng.percent(40))
+    return permutedLoops(K, {Range::over(N), Range::over(M), Range::over(P)},
+                         [&](ArrayRef<Index> I) {
+                           std::array<Place, 3> At = {
+                               eitherWay(K, C, I[0], I[1]),
+                               eitherWay(K, A, I[0], I[2]),
+                               eitherWay(K, B, I[2], I[1])};
+                           addProduct(K, At[0], At[1], At[2]);
+                         });
+
+  K.loop(Range::over(N), [&](const Index &I) {
+    Range Columns = K.Rng.oneOf({Range::over(M), Range::over(M), Range::over(N),
+                                 Range::below(I + 1), Range::from(I, N)});
+    K.loop(Columns, [&](const Index &J) {
+      Place To = K.at(C, {I, J});
+      if (K.Rng.percent(50))
+        statement(K, text("$0 $1 $2;", {To.Text, K.Rng.oneOf({"*=", "="}),
+                                        randomConstant(K, To.Type)}));
+      Range Terms = K.Rng.percent(80)
+                        ? Range::over(P)
+                        : K.Rng.oneOf({Range::from(I + 1, N), Range::below(J)});
+      dot(K, To, Terms, [&](const Index &L) {
+        return std::array{eitherWay(K, A, I, L), eitherWay(K, B, L, J)};
+      });
+      if (K.Rng.percent(10))
+        statement(K, text("$0 = $1;", {K.at(C, {J, I}).Text, To.Text}));
+    });
+  });
+}
+
+static void writeProduct(Kernel &K) {
+  ArrayId C = K.addArray(2), A = K.addArray(2);
+  // The same operand twice is a rank-k update; the result as one, a trmm.
+  ArrayId B = K.Rng.percent(75) ? K.addArray(2) : K.Rng.oneOf({A, A, C});
+  multiply(K, C, A, B);
+  if (K.Rng.percent(20))
+    multiply(K, K.addArray(2), C, B);
+}
+
+static void writeMatrixVector(Kernel &K) {
+  ArrayId A = K.addArray(2), X = K.addArray(1);
+  for (int Left = K.Rng.between(1, 3); Left > 0; --Left) {
+    ArrayId Y = K.addArray(1);
+    K.loop(Range::over(N), [&](const Index &I) {
+      dot(K, K.at(Y, I), Range::over(N), [&](const Index &J) {
+        return std::array{eitherWay(K, A, I, J), K.at(X, J)};
+      });
+    });
+    if (K.Rng.percent(40))
+      X = Y;
+  }
+}
+
+static void writeConvolution(Kernel &K) {
+  ArrayId Out = K.addArray(2), In = K.addArray(2), Weights = K.addArray(2);
+  int Stride = K.Rng.oneOf({1, 1, 2});
+  Range Window = K.Rng.oneOf({Range::over(Few), Range::upTo(3)});
+  permutedLoops(K, {Range::over(N), Range::over(M), Window, Window},
+                [&](ArrayRef<Index> I) {
+                  std::array<Place, 3> At = {
+                      K.at(Out, {I[0], I[1]}),
+                      K.at(In, {I[0] * Stride + I[2], I[1] * Stride + I[3]}),
+                      K.at(Weights, {I[2], I[3]})};
+                  addProduct(K, At[0], At[1], At[2]);
+                });
+}
+
+static void writeElimination(Kernel &K) {
+  ArrayId A = K.addArray(2);
+  K.boostDiagonal(A);
+  K.loop(Range::over(N), [&](const Index &L) {
+    K.loop(Range::from(L + 1, N), [&](const Index &I) {
+      Place Factor = K.at(A, {I, L});
+      divide(K, Factor, K.at(A, {L, L}));
+      if (K.Rng.percent(30))
+        Factor = K.declare(Factor.Type, Factor.Text);
+      K.loop(Range::from(L + 1, N), [&](const Index &J) {
+        Place To = K.at(A, {I, J});
+        addProduct(K, To, Factor, K.at(A, {L, J}));
+      });
+    });
+  });
+}
+
+/// Cholesky's and Doolittle's factorizations, which finish a row at a time.
+static void writeRowFactorization(Kernel &K) {
+  ArrayId A = K.addArray(2);
+  K.boostDiagonal(A);
+  bool IsSymmetric = K.Rng.percent(55);
+  auto Reduce = [&](const Index &I, const Index &J, const Index &End) {
+    dot(K, K.at(A, {I, J}), Range::below(End), [&](const Index &L) {
+      return std::array{K.at(A, {I, L}),
+                        IsSymmetric ? K.at(A, {J, L}) : K.at(A, {L, J})};
+    });
+  };
+  K.loop(Range::over(N), [&](const Index &I) {
+    K.loop(Range::below(I), [&](const Index &J) {
+      Reduce(I, J, J);
+      Place To = K.at(A, {I, J});
+      divide(K, To, K.at(A, {J, J}));
+    });
+    if (!IsSymmetric)
+      return K.loop(Range::from(I, N),
+                    [&](const Index &J) { Reduce(I, J, I); });
+    Reduce(I, I, I);
+    Place Pivot = K.at(A, {I, I});
+    if (Pivot.Type.isReal())
+      statement(K, text("$0 = sqrt($0);", {Pivot.Text}));
+  });
+}
+
+static void writeSolve(Kernel &K) {
+  ArrayId L = K.addArray(2), X = K.addArray(2);
+  K.boostDiagonal(L);
+  bool Backward = K.Rng.percent(30), ByRows = K.Rng.percent(25);
+  auto Unknown = [&](const Index &I, const Index &J) {
+    return ByRows ? K.at(X, {J, I}) : K.at(X, {I, J});
+  };
+  permutedLoops(K, {Range::over(N), Range::over(M)}, [&](ArrayRef<Index> At) {
+    Index I = Backward ? At[0].mirrored() : At[0];
+    Place To = Unknown(I, At[1]);
+    dot(K, To, Backward ? Range::from(I + 1, N) : Range::below(I),
+        [&](const Index &J) {
+          return std::array{eitherWay(K, L, I, J), Unknown(J, At[1])};
+        });
+    if (K.Rng.percent(75))
+      divide(K, To, K.at(L, {I, I}));
+  });
+}
+
+/// Writes \p To from neighbours in \p From. \p Planes, if not empty, holds the
+/// leading subscript of each.
+static void sweep(Kernel &K, ArrayId To, ArrayId From, ArrayRef<Range> Space,
+                  ArrayRef<Index> Planes) {
+  int Radius = Space.front().Margin;
+  permutedLoops(K, Space, [&](ArrayRef<Index> Point) {
+    auto At = [&](ArrayId A, unsigned Plane, std::vector<Index> Subscripts) {
+      if (!Planes.empty())
+        Subscripts.insert(Subscripts.begin(), Planes[Plane]);
+      return K.at(A, Subscripts);
+    };
+    Place Centre = At(To, 0, Point);
+    std::string Sum = load(At(From, 1, Point), Centre.Type);
+    for (int Left = K.Rng.between(1, 4); Left > 0; --Left) {
+      std::vector<Index> Neighbour = Point;
+      for (Index &I : Neighbour)
+        I = I + K.Rng.between(-Radius, Radius);
+      Sum += " + " + load(At(From, 1, Neighbour), Centre.Type);
+    }
+    statement(K, text("$0 = $1 * ($2);",
+                      {Centre.Text, randomConstant(K, Centre.Type), Sum}));
+  });
+}
+
+static void writeStencil(Kernel &K) {
+  int Rank = K.Rng.oneOf({1, 2, 2, 2, 3}), Radius = K.Rng.oneOf({1, 1, 2});
+  std::vector<Range> Space;
+  for (Size S : {N, M, P})
+    Space.push_back(Range::over(S, Radius, Radius));
+  Space.resize(Rank);
+  Range Steps = Range::over(Rank == 1 ? M : Few);
+
+  if (K.Rng.percent(20)) {
+    ArrayId Both = K.addArray(Rank + 1);
+    return K.loop(Steps, [&](const Index &T) {
+      sweep(K, Both, Both, Space, {(T + 1) % 2, T % 2});
+    });
+  }
+  ArrayId A = K.addArray(Rank);
+  ArrayId B = K.Rng.percent(30) ? A : K.addArray(Rank);
+  K.loop(Steps, [&](const Index &) {
+    sweep(K, B, A, Space, {});
+    if (A != B)
+      sweep(K, A, B, Space, {});
+  });
+}
+
+/// Edit distance and its kin: a cell comes from those above and to its left.
+static void writeAlignment(Kernel &K) {
+  ArrayId D = K.addArray(2), X = K.addArray(1), Y = K.addArray(1);
+  permutedLoops(
+      K, {Range::over(N, 1), Range::over(M, 1)}, [&](ArrayRef<Index> At) {
+        const Index &I = At[0], &J = At[1];
+        Place To = K.at(D, {I, J});
+        auto Get = [&](ArrayId A, ArrayRef<Index> Subscripts) {
+          return load(K.at(A, Subscripts), To.Type);
+        };
+        StringRef Pattern =
+            K.Rng.oneOf({"$0 = MIN(MIN($1, $2) + 1, $3 + ($4 < $5));",
+                         "$0 = $4 < $5 ? $3 + 1 : MAX($1, $2);",
+                         "$0 = $4 * $5 + MIN($1, MIN($2, $3));"});
+        statement(K, text(Pattern, {To.Text, Get(D, {I - 1, J}),
+                                    Get(D, {I, J - 1}), Get(D, {I - 1, J - 1}),
+                                    Get(X, I - 1), Get(Y, J - 1)}));
+      });
+}
+
+static void writeShortestPaths(Kernel &K) {
+  ArrayId D = K.addArray(2);
+  Range All = Range::over(N);
+  K.loop(All, [&](const Index &L) {
+    permutedLoops(K, {All, All}, [&](ArrayRef<Index> At) {
+      Place To = K.at(D, At);
+      StringRef Pattern =
+          K.Rng.oneOf({"$0 = MIN($0, $1 * $2);", "$0 = MIN($0, $1 + $2);",
+                       "if ($1 + $2 < $0) $0 = $1 + $2;"});
+      statement(K, text(Pattern, {To.Text, load(K.at(D, {At[0], L}), To.Type),
+                                  load(K.at(D, {L, At[1]}), To.Type)}));
+    });
+  });
+}
+
+/// The best way to cut each interval in two, as in folding RNA.
+static void writeIntervals(Kernel &K) {
+  ArrayId D = K.addArray(2);
+  K.loop(Range::over(N), [&](const Index &Step) {
+    Index I = Step.mirrored();
+    K.loop(Range::from(I + 1, N), [&](const Index &J) {
+      Range Cuts = Range::below(J);
+      Cuts.Lower = I;
+      dot(K, K.at(D, {I, J}), Cuts, [&](const Index &L) {
+        return std::array{K.at(D, {I, L}), K.at(D, {L + 1, J})};
+      });
+    });
+  });
+}
+
+namespace {
+struct Shape {
+  const char *Name;
+  void (*Write)(Kernel &);
+};
+} // namespace
+
+static constexpr Weighted<Shape> Shapes[] = {
+    {40, {"free", writeFreeNests}},
+    {20, {"product", writeProduct}},
+    {4, {"matrix-vector", writeMatrixVector}},
+    {3, {"convolution", writeConvolution}},
+    {5, {"elimination", writeElimination}},
+    {5, {"row factorization", writeRowFactorization}},
+    {6, {"solve", writeSolve}},
+    {9, {"stencil", writeStencil}},
+    {4, {"alignment", writeAlignment}},
+    {2, {"shortest paths", writeShortestPaths}},
+    {2, {"intervals", writeIntervals}},
+};
+
+StringRef poly::fuzz::writeBody(Kernel &K) {
+  Shape Chosen = K.Rng.weighted(Shapes);
+  Chosen.Write(K);
+  if (K.Rng.percent(10))
+    writeStatement(K, 2);
+  return Chosen.Name;
+}
