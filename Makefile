@@ -4,6 +4,7 @@ SETUP ?= utils/install-packages
 
 BUILD_PACKAGES = cmake ninja-build clang-22 llvm-22-dev libpolly-22-dev libomp-22-dev
 TEST_PACKAGES = llvm-22-tools flang-22 libgtest-dev python3
+BENCH_PACKAGES = gcc libopenblas-dev python3
 LINT_PACKAGES = clang-format-22 clang-tidy-22 flake8 mypy libgtest-dev llvm-22-tools
 
 ifeq ($(origin CXX),default)
@@ -11,8 +12,9 @@ CXX = clang++-22
 CC = clang-22
 endif
 CONFIGURE = CC="$(CC)" CXX="$(CXX)" cmake -S . -G Ninja --log-level=WARNING
+COMPARE = python3 -u bench/compare.py --bin "$(BUILD)/bin"
 
-.PHONY: all demo test lint clean
+.PHONY: all demo test bench lint clean
 .NOTPARALLEL:
 
 all:
@@ -30,6 +32,15 @@ test:
 	@$(SETUP) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@$(CONFIGURE) -B "$(BUILD)"
 	cmake --build "$(BUILD)" --target check-poly
+
+bench: all
+	@$(SETUP) $(BENCH_PACKAGES)
+	$(COMPARE) blas
+	$(COMPARE) blas --threads 2
+	$(COMPARE) compile
+	$(COMPARE) time --size small --plain-only
+	$(COMPARE) time
+	$(COMPARE) time --threads 2
 
 # clang-tidy gets a build folder of its own, without the precompiled header.
 lint:
