@@ -102,3 +102,29 @@ bool poly::sameElement(const Op &First, const Op &Second) {
   auto Offsets = offsetBetween(First, Second);
   return Offsets && all_of(*Offsets, [](int64_t Offset) { return !Offset; });
 }
+
+bool poly::isTransposable(const Op &Load, const Motion &Lanes,
+                          const Motion &Depth, unsigned Width) {
+  constexpr unsigned WidestSquare = 16;
+  return Load.K == Op::Kind::Load && Load.uses().empty() && Width > 1 &&
+         Width <= WidestSquare && Lanes.Path == Motion::Walk::Strided &&
+         Depth.Path == Motion::Walk::Forward;
+}
+
+SmallVector<OpId> poly::neededOps(const Statement &Stmt, ArrayRef<OpId> Roots,
+                                  ArrayRef<OpId> Given) {
+  SmallVector<bool> IsUsed(Stmt.Ops.size());
+  SmallVector<OpId> Needed;
+  for (OpId Id : reverse(seq<OpId>(Stmt.Ops.size()))) {
+    const Op &O = Stmt.Ops[Id];
+    bool IsRoot = Roots.empty() ? O.K == Op::Kind::Store || O.SetsErrno
+                                : is_contained(Roots, Id);
+    if (!IsRoot && !IsUsed[Id])
+      continue;
+    Needed.push_back(Id);
+    if (!is_contained(Given, Id))
+      for (OpId Use : O.uses())
+        IsUsed[Use] = true;
+  }
+  return Needed;
+}

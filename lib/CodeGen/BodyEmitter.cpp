@@ -85,6 +85,37 @@ Value *BodyEmitter::addressAt(OpId Id, Value *Lane) {
   return addressOf(F, O.Array, Subscripts);
 }
 
+Value *BodyEmitter::safeAddress(OpId Id, unsigned Lane) {
+  Value *At = F.constant(Lane);
+  return addressAt(Id, Shape.Active ? F.clamp(At, *Shape.Safe) : At);
+}
+
+SmallVector<Value *, 8> BodyEmitter::loadSquare(OpId Id) {
+  const Op &O = Stmt.Ops[Id];
+  SmallVector<Value *, 8> Square;
+  for (unsigned Lane : seq(Shape.Width))
+    Square.push_back(marked(
+        F.B.CreateAlignedLoad(widen(O.Ty), safeAddress(Id, Lane), O.Alignment),
+        O));
+
+  // Each round swaps the corners off the diagonal in squares of one size.
+  int Width = static_cast<int>(Shape.Width);
+  for (int Size = 1; Size < Width; Size *= 2) {
+    SmallVector<int> Low, High;
+    for (int Lane : seq(Width)) {
+      Low.push_back(Lane & Size ? Width + Lane - Size : Lane);
+      High.push_back(Low.back() + Size);
+    }
+    for (int Top : seq(Width))
+      if (!(Top & Size)) {
+        Value *Upper = Square[Top], *Lower = Square[Top + Size];
+        Square[Top] = F.B.CreateShuffleVector(Upper, Lower, Low);
+        Square[Top + Size] = F.B.CreateShuffleVector(Upper, Lower, High);
+      }
+  }
+  return Square;
+}
+
 Value *BodyEmitter::marked(Value *Access, const Op &O) {
   F.markAccess(Access, O.Array);
   return Access;
@@ -105,14 +136,9 @@ Value *BodyEmitter::load(OpId Id, Value *Guard) {
   Value *Zero = Constant::getNullValue(Ty);
   if (Path == Walk::Strided && !Guard && (!Shape.Active || Shape.Safe)) {
     Value *Gathered = PoisonValue::get(Ty);
-    for (unsigned Lane : seq(Shape.Width)) {
-      Value *From = F.constant(Lane);
-      Gathered = F.B.CreateInsertElement(
-          Gathered,
-          Scalar(
-              addressAt(Id, Shape.Active ? F.clamp(From, *Shape.Safe) : From)),
-          Lane);
-    }
+    for (unsigned Lane : seq(Shape.Width))
+      Gathered = F.B.CreateInsertElement(Gathered,
+                                         Scalar(safeAddress(Id, Lane)), Lane);
     return Gathered;
   }
 

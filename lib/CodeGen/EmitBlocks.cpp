@@ -39,11 +39,41 @@ Interval SteadyBlock::lanesOfRow(Value *Row) const {
   return F.range(Node.KernelLanesOfRow);
 }
 
-Lanes SteadyBlock::column(unsigned Vector, bool IsPartial) const {
+Lanes SteadyBlock::column(Value *Lane, bool IsPartial) const {
   if (!IsPartial)
     return {&Across, T.Lanes};
-  Interval Active = relative(Columns, laneOf(Vector));
+  Interval Active = relative(Columns, Lane);
   return {&Across, T.Lanes, Active, Active};
+}
+
+void poly::forDepths(const SteadyBlock &Block, Interval Depths,
+                     ArrayRef<OpId> Ops,
+                     function_ref<void(Value *, Squares)> Body) {
+  Frame &F = Block.F;
+  unsigned Width = Block.T.Lanes;
+  auto IsTransposable = [&](OpId Id) {
+    return isTransposable(Block.Stmt.Ops[Id], Block.Across.Motions[Id],
+                          Block.Depth.Motions[Id], Width);
+  };
+  if (any_of(Ops, IsTransposable))
+    Depths.First = F.forEach(
+        {Depths.First, F.plus(Depths.Last, 1 - int64_t(Width))},
+        F.constant(Width), [&](Value *First) {
+          std::map<std::pair<OpId, unsigned>, SmallVector<Value *, 8>> Loaded;
+          for (unsigned Step : seq(Width))
+            Body(F.plus(First, Step),
+                 [&](BodyEmitter &At, OpId Id, unsigned Copy) -> Value * {
+                   if (!IsTransposable(Id))
+                     return nullptr;
+                   if (!Step)
+                     Loaded[{Id, Copy}] = At.loadSquare(Id);
+                   return Loaded.at({Id, Copy})[Step];
+                 });
+        });
+  F.forEach(Depths, F.constant(1), [&](Value *Depth) {
+    Body(Depth,
+         [](BodyEmitter &, OpId, unsigned) -> Value * { return nullptr; });
+  });
 }
 
 /// The face is convex, so it fills the block if its first and last rows do.

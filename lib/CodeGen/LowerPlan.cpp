@@ -105,17 +105,6 @@ Declare Lowerer::lower(const Buffer &B) {
   return Lowered;
 }
 
-/// Whether a load that \p Value needs is contiguous along \p Motions.
-static bool readsAlong(const Statement &Stmt, OpId Value,
-                       ArrayRef<Motion> Motions) {
-  SmallVector<bool> Reads;
-  for (OpId Id : seq(Value + 1))
-    Reads.push_back(
-        Motions[Id].isContiguous() ||
-        any_of(Stmt.Ops[Id].uses(), [&](OpId Use) { return Reads[Use]; }));
-  return Reads.back();
-}
-
 void Lowerer::layOutPacks(const RegisterTile &T, Blocks &Lowered) {
   const Statement &Stmt = *T.Kernel.Stmt;
   int64_t Panels = divideCeilSigned(T.LaneLimit, T.laneCount());
@@ -132,10 +121,12 @@ void Lowerer::layOutPacks(const RegisterTile &T, Blocks &Lowered) {
     auto Element = static_cast<int64_t>(sizeInBytes(Stmt.Ops[Id].Ty));
     int64_t Whole = padded(Element * T.DepthLimit);
     uint64_t Offset = reserve(Whole * T.RowCount);
+    bool ReadsAlongRows = any_of(neededOps(Stmt, Id), [&](OpId Needed) {
+      return Down[Needed].isContiguous();
+    });
     Lowered.RowPacks.push_back(
-        readsAlong(Stmt, Id, Down)
-            ? Pack{Id, Offset, Element * T.RowCount, Element}
-            : Pack{Id, Offset, Element, Whole});
+        ReadsAlongRows ? Pack{Id, Offset, Element * T.RowCount, Element}
+                       : Pack{Id, Offset, Element, Whole});
   }
 }
 

@@ -58,11 +58,9 @@ Value *poly::loadPacked(const SteadyBlock &Block, OpId Id, Value *Depth,
   return nullptr;
 }
 
-static void pack(const SteadyBlock &Block, const Pack &P,
-                 ArrayRef<Value *> Counters, const Lanes &Shape,
+static void pack(const SteadyBlock &Block, const Pack &P, BodyEmitter &Body,
                  Value *Pointer) {
   Frame &F = Block.F;
-  BodyEmitter Body(F, Block.Node.What, Counters, Shape);
   F.markAccess(F.B.CreateAlignedStore(Body.widen(Body.value(P.Value)), Pointer,
                                       alignmentOf(Block, P)),
                std::nullopt);
@@ -70,15 +68,37 @@ static void pack(const SteadyBlock &Block, const Pack &P,
 
 static void packLanes(const SteadyBlock &Block, Interval Depths) {
   Frame &F = Block.F;
-  F.forEach(Depths, F.constant(1), [&](Value *Depth) {
+  SmallVector<OpId> Ops = neededOps(Block.Stmt, Block.T.LanePacks);
+  auto Fill = [&](Value *Depth, Value *Vector, Squares Transposed) {
+    Value *Lane = F.B.CreateNSWAdd(
+        Block.FirstLane, F.B.CreateMul(Vector, F.constant(Block.T.Lanes)));
+    BodyEmitter Body(F, Block.Node.What,
+                     Block.counters(Depth, Block.Rows.First, Lane),
+                     Block.column(Lane, Block.T.MasksEdges),
+                     [&](OpId Id) { return Transposed(Body, Id, 0); });
     for (const Pack &P : Block.Node.LanePacks)
+      pack(Block, P, Body,
+           F.B.CreatePtrAdd(
+               placeIn(Block, P, Depth, panelOf(Block)),
+               F.B.CreateMul(Vector, F.B.getInt64(vectorBytes(Block, P)))));
+  };
+
+  // Whichever way the source is contiguous is the inner loop.
+  if (any_of(Ops, [&](OpId Id) {
+        return Block.Across.Motions[Id].Path == Motion::Walk::Strided;
+      }))
+    F.forEach({F.constant(0), F.constant(Block.T.Vectors - 1)}, F.constant(1),
+              [&](Value *Vector) {
+                forDepths(Block, Depths, Ops,
+                          [&](Value *Depth, Squares Transposed) {
+                            Fill(Depth, Vector, Transposed);
+                          });
+              });
+  else
+    forDepths(Block, Depths, {}, [&](Value *Depth, Squares None) {
       for (unsigned Vector : seq(Block.T.Vectors))
-        pack(Block, P,
-             Block.counters(Depth, Block.Rows.First, Block.laneOf(Vector)),
-             Block.column(Vector, Block.T.MasksEdges),
-             placeIn(Block, P, Depth, panelOf(Block),
-                     Vector * vectorBytes(Block, P)));
-  });
+        Fill(Depth, F.constant(Vector), None);
+    });
 }
 
 static void packRows(const SteadyBlock &Block, const Pack &P, Interval Depths) {
@@ -90,8 +110,9 @@ static void packRows(const SteadyBlock &Block, const Pack &P, Interval Depths) {
     if (T.MasksEdges)
       Shape.Active = Shape.Safe = Block.relative(Block.Rows, Block.FirstRow);
     F.forEach(Depths, F.constant(1), [&](Value *Depth) {
-      pack(Block, P, Block.counters(Depth, Block.FirstRow, Lane), Shape,
-           placeIn(Block, P, Depth, F.constant(0)));
+      BodyEmitter Body(F, Block.Node.What,
+                       Block.counters(Depth, Block.FirstRow, Lane), Shape);
+      pack(Block, P, Body, placeIn(Block, P, Depth, F.constant(0)));
     });
     return;
   }
@@ -103,8 +124,9 @@ static void packRows(const SteadyBlock &Block, const Pack &P, Interval Depths) {
                F.forEach(Rows, F.constant(1), [&](Value *Row) {
                  Value *Source =
                      F.clamp(F.B.CreateNSWAdd(Block.FirstRow, Row), Block.Rows);
-                 pack(Block, P, Block.counters(Depth, Source, Lane), Shape,
-                      placeIn(Block, P, Depth, Row));
+                 BodyEmitter Body(F, Block.Node.What,
+                                  Block.counters(Depth, Source, Lane), Shape);
+                 pack(Block, P, Body, placeIn(Block, P, Depth, Row));
                });
              });
 }

@@ -77,7 +77,7 @@ Slice::Slice(const SteadyBlock &Block, bool IsPartial, Value *Depth,
         F, Block.Node.What,
         Block.counters(Depth, IsPartial ? Block.Rows.First : Block.FirstRow,
                        Block.laneOf(Vector)),
-        Block.column(Vector, IsPartial));
+        Block.column(Block.laneOf(Vector), IsPartial));
 
   for (unsigned Row : seq(Block.T.RowCount)) {
     // A missing row has no lanes, and reads its scalars from one that exists.
@@ -214,13 +214,21 @@ void IndependentRange::run() {
   if (!Block.T.LanePacks.empty() && !IsPartial)
     prefetchNextResults(First);
 
-  F.forEach(Block.Depths, F.constant(1), [&](Value *Depth) {
+  SmallVector<OpId> Ops = neededOps(Stmt, {}, Block.T.LanePacks);
+  erase_if(Ops, [&](OpId Id) {
+    return IsPartial || is_contained(Block.T.LanePacks, Id);
+  });
+  forDepths(Block, Block.Depths, Ops, [&](Value *Depth, Squares Transposed) {
     Slice Current(Block, IsPartial, Depth,
                   [&](OpId Id, unsigned Row, unsigned Vector) -> Value * {
                     if (Value *Slot = slot(Id, Row, Vector))
                       return read(F, Slot);
-                    return IsHoisted(Id) ? First.at(Row, Vector).value(Id)
-                                         : nullptr;
+                    if (IsHoisted(Id))
+                      return First.at(Row, Vector).value(Id);
+                    if (!is_contained(Ops, Id))
+                      return nullptr;
+                    return Transposed(Current.at(Row, Vector), Id,
+                                      Row * Block.T.Vectors + Vector);
                   });
     forCopies([&](unsigned Row, unsigned Vector) {
       BodyEmitter &Copy = Current.at(Row, Vector);

@@ -31,6 +31,18 @@ bool Kernel::crossesRows(const Statement &Stmt) const {
   });
 }
 
+bool Kernel::transposes(const Statement &Stmt) const {
+  return any_of(neededOps(Stmt, {}, LanePacks), [&](OpId Id) {
+    return !is_contained(LanePacks, Id) &&
+           isTransposable(Stmt.Ops[Id], motionOf(Lanes, Id),
+                          motionOf(Depth, Id), Width);
+  });
+}
+
+int64_t Kernel::rowsAtOnce(const Statement &Stmt) const {
+  return transposes(Stmt) ? std::max<int64_t>(RowsAtOnce, Width) : RowsAtOnce;
+}
+
 static bool canWiden(const Scop &S, const Op &O) {
   if (!isVectorElement(O.Ty) && (O.isAccess() || !O.Ty->isIntegerTy(1)))
     return false;
@@ -141,6 +153,8 @@ static void addBlocked(const Part &P, const Member &M, Kernel K,
                        SmallVectorImpl<Kernel> &Ranked) {
   if (K.Lanes)
     K.Width = vectorWidth(P, *M.Stmt, *K.Lanes);
+  if (!K.Recurs && !accumulates(*M.Stmt, *K.Depth) && !K.transposes(*M.Stmt))
+    return;
   if (K.Rows && K.Width > 1 && P.env().Opts.Tiling != Tiling::None)
     findPacks(*M.Stmt, K);
 
@@ -185,10 +199,12 @@ SmallVector<Kernel, 4> poly::rankKernels(const Part &P, const Member &M,
 
   SmallVector<Kernel, 4> Ranked;
   for (const Axis *Depth : Solid) {
-    if (accumulates(*M.Stmt, *Depth))
+    bool Accumulates = accumulates(*M.Stmt, *Depth);
+    if (Accumulates || is_contained(Independent, Depth))
       for (const Axis *Lanes : reverse(Independent))
         for (const Axis *Rows : Independent)
-          if (Lanes != Rows && Lanes != Depth && Rows != Depth)
+          if (Lanes != Rows && Lanes != Depth && Rows != Depth &&
+              (Accumulates || !Rows))
             addBlocked(P, M, {Depth, Rows, Lanes}, Ranked);
     if (is_contained(Recurring, Depth) && P.members().size() == 1)
       for (const Axis *Rows : reverse(Solid))

@@ -26,12 +26,14 @@ struct Copies {
         Width(Across.Varies ? K.Width : 1),
         IsPacked(is_contained(K.LanePacks, Id) || is_contained(K.RowPacks, Id)),
         IsHoisted(O.K == Op::Kind::Store ? Step.Path == Motion::Walk::Still
-                                         : !Step.Varies) {}
+                                         : !Step.Varies),
+        IsTransposed(K.Depth && !IsPacked &&
+                     isTransposable(O, Across, Step, Width)) {}
 
   const Op &O;
   const Motion &Step, &Across, &Down;
   unsigned Count, Width;
-  bool IsPacked, IsHoisted;
+  bool IsPacked, IsHoisted, IsTransposed;
 };
 
 } // namespace
@@ -96,17 +98,11 @@ static Timing timingOf(const Op &O, unsigned Width) {
 
 /// Which ops the kernel evaluates itself, as opposed to loading from a pack.
 static std::vector<Copies> evaluated(const Statement &Stmt, const Kernel &K) {
-  SmallVector<bool> Used(Stmt.Ops.size());
+  SmallVector<OpId, 2> Packs = K.LanePacks;
+  Packs.append(K.RowPacks);
   std::vector<Copies> Result;
-  for (OpId Id : reverse(seq<OpId>(Stmt.Ops.size()))) {
-    Copies C(Stmt, K, Id);
-    if (!Used[Id] && C.O.K != Op::Kind::Store && !C.O.SetsErrno)
-      continue;
-    if (!C.IsPacked)
-      for (OpId Use : C.O.uses())
-        Used[Use] = true;
-    Result.push_back(C);
-  }
+  for (OpId Id : neededOps(Stmt, {}, Packs))
+    Result.emplace_back(Stmt, K, Id);
   return Result;
 }
 
@@ -189,7 +185,7 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
   if (!K.Depth)
     Steps = std::ceil(Steps / K.Width);
   else if (K.crossesRows(Stmt))
-    Steps = std::min(Steps, double(RowsAtOnce));
+    Steps = std::min(Steps, double(K.rowsAtOnce(Stmt)));
 
   SmallVector<ArrayId, 2> Unplaced = P.unplaced();
   double Arithmetic = 0, Memory = 0, Issued = 2, Misses = 0;
@@ -198,6 +194,9 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
     Issued += C.O.K >= Op::Kind::Compute ? Times : 0;
     if (C.IsPacked) {
       Memory += Times * (C.Width > 1 ? 1.25 : 0.5);
+    } else if (C.IsTransposed) {
+      Memory += Times;
+      Arithmetic += Times * 0.75 * Log2_32(C.Width);
     } else if (!C.O.isAccess()) {
       Arithmetic += Times * timingOf(C.O, C.Width).Busy;
     } else if (!is_contained(Unplaced, C.O.Array)) {
@@ -229,7 +228,10 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
     });
     unsigned Registers =
         divideCeil(C.Width * sizeInBytes(C.O.Ty), Target.VectorBytes);
-    if ((IsResult || (IsLoaded && !IsOldResult)) && C.IsHoisted)
+    if (C.IsTransposed) {
+      Held += C.Count * C.Width * Registers;
+      Pointers += C.Count > 1 ? PointerRegisters + 1 : 0;
+    } else if ((IsResult || (IsLoaded && !IsOldResult)) && C.IsHoisted)
       Held += C.Count * Registers;
     else if (IsLoaded && K.Rows && C.Across.Varies && !C.Down.Varies)
       Held += C.Count * Registers;

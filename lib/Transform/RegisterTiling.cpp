@@ -215,13 +215,7 @@ bool Shaper::run() {
 /// Whether no store comes between two rows' or lanes' reads of \p Packed.
 static bool isSameAlong(const Part &P, const Member &M, OpId Packed,
                         const Axis &Along) {
-  SmallVector<bool> Needed(M.Stmt->Ops.size());
-  Needed[Packed] = true;
-  for (OpId Id : reverse(seq(Packed + 1)))
-    if (Needed[Id])
-      for (OpId Use : M.Stmt->Ops[Id].uses())
-        Needed[Use] = true;
-
+  SmallVector<OpId> Needed = neededOps(*M.Stmt, Packed);
   Dependence Neighbours{.Source = {M.Id}, .Sink = {M.Id}};
   Neighbours.Pairs = isl::map::from_domain_and_range(M.Instances, M.Instances);
   for (const auto &[Id, Tile] : P.boxes())
@@ -232,7 +226,7 @@ static bool isSameAlong(const Part &P, const Member &M, OpId Packed,
       Neighbours.Pairs = P.level(Neighbours, Other.Row);
 
   return all_of(P.dependences(), [&](const Dependence &D) {
-    return D.Sink.Stmt != M.Id || !Needed[D.Sink.Op] ||
+    return D.Sink.Stmt != M.Id || !is_contained(Needed, D.Sink.Op) ||
            holds(D.Pairs.apply_range(Neighbours.Pairs)
                      .intersect_params(P.env().S.Context)
                      .is_subset(D.Pairs));

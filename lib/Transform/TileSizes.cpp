@@ -12,6 +12,10 @@ static Tile tile(const Axis &A, uint64_t Size, int64_t Granule,
   return {A.Row, Granules * Granule, Granule, IsOptional};
 }
 
+static Tile fewRows(const Statement &Stmt, const Kernel &K) {
+  return {K.Depth->Row, K.rowsAtOnce(Stmt), K.rowsAtOnce(Stmt)};
+}
+
 /// The rows of a block stay in the first cache while it passes over all lanes
 /// of the tile, whose operands fill half of the second.
 static void tileProduct(const Machine &Target, const Statement &Stmt,
@@ -27,8 +31,8 @@ static void tileProduct(const Machine &Target, const Statement &Stmt,
   uint64_t Rows = Target.L2Bytes / (std::max<uint64_t>(Lanes, 1) * Element);
   Result.push_back(tile(*K.Lanes, Lanes, K.laneCount(), false));
   Result.push_back(tile(*K.Rows, Rows, K.RowCount, true));
-  Result.push_back(K.crossesRows(Stmt) ? tile(*K.Depth, RowsAtOnce, 1, false)
-                                       : tile(*K.Depth, Depth, 4, false));
+  Result.push_back(K.crossesRows(Stmt) ? fewRows(Stmt, K)
+                                       : tile(*K.Depth, Depth, K.Width, false));
 }
 
 static void tileBlocks(const Machine &Target, const Statement &Stmt,
@@ -38,10 +42,14 @@ static void tileBlocks(const Machine &Target, const Statement &Stmt,
   uint64_t Long = Target.L2Bytes / 16 / elementBytes(Stmt);
   if (K.Rows)
     Result.push_back(tile(*K.Rows, Long / 32, K.RowCount, true));
+  else if (K.crossesRows(Stmt) && K.transposes(Stmt))
+    // Each lane keeps a line and a page in use until the next few rows.
+    Result.push_back(tile(*K.Lanes, Target.L2Bytes / 32 / Machine::LineBytes,
+                          K.laneCount(), false));
   else
     Result.push_back(tile(*K.Lanes, Long, K.laneCount(), true));
-  Result.push_back(K.crossesRows(Stmt) ? tile(*K.Depth, RowsAtOnce, 1, false)
-                                       : tile(*K.Depth, Long, 1, true));
+  Result.push_back(K.crossesRows(Stmt) ? fewRows(Stmt, K)
+                                       : tile(*K.Depth, Long, K.Width, true));
 }
 
 /// Whether \p Outer walks along the cache lines that \p Inner jumps across.

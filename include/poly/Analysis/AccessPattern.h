@@ -39,6 +39,17 @@ std::optional<llvm::SmallVector<int64_t, 3>> offsetBetween(const Op &Origin,
 /// Whether two accesses of a statement name one element in every instance.
 bool sameElement(const Op &First, const Op &Second);
 
+/// Whether \p Width steps of \p Load along the depth are best read as a square:
+/// a vector along the depth for each lane, transposed in registers.
+bool isTransposable(const Op &Load, const Motion &Lanes, const Motion &Depth,
+                    unsigned Width);
+
+/// The ops that \p Roots need, themselves included, without looking behind
+/// those in \p Given. No roots stand for all of the statement's effects.
+llvm::SmallVector<OpId> neededOps(const Statement &Stmt,
+                                  llvm::ArrayRef<OpId> Roots,
+                                  llvm::ArrayRef<OpId> Given = {});
+
 uint64_t sizeInBytes(const llvm::Type *Ty);
 
 } // namespace poly

@@ -49,6 +49,9 @@ public:
   /// place of the op's own guard.
   llvm::Value *load(OpId Id, llvm::Value *Guard);
   void store(OpId Id, llvm::Value *Stored, llvm::Value *Guard);
+  /// What a transposable load gives at this step along the depth and at those
+  /// that follow, one step for each lane.
+  llvm::SmallVector<llvm::Value *, 8> loadSquare(OpId Id);
   llvm::Value *address(OpId Id) { return addressAt(Id, F.constant(0)); }
 
   /// \p V in every lane, unless it is a vector already.
@@ -67,6 +70,7 @@ private:
   /// \p Lane is a number of steps, or a vector of them.
   llvm::Value *indexAt(const loopir::Expr &E, llvm::Value *Lane);
   llvm::Value *addressAt(OpId Id, llvm::Value *Lane);
+  llvm::Value *safeAddress(OpId Id, unsigned Lane);
   llvm::Value *marked(llvm::Value *Access, const Op &O);
 
   Frame &F;

@@ -20,8 +20,8 @@ struct SteadyBlock {
   Interval relative(Interval Values, llvm::Value *Origin) const;
   /// The lanes that the kernel has in \p Row.
   Interval lanesOfRow(llvm::Value *Row) const;
-  /// One vector of the lanes that some row has. All exist unless \p IsPartial.
-  Lanes column(unsigned Vector, bool IsPartial) const;
+  /// The vector at \p Lane of the lanes that some row has, or of all lanes.
+  Lanes column(llvm::Value *Lane, bool IsPartial) const;
 
   Frame &F;
   const loopir::Blocks &Node;
@@ -35,6 +35,16 @@ struct SteadyBlock {
   /// The kernel's part of the block. None of them is empty.
   Interval Depths, Rows, Columns;
 };
+
+/// Gives a transposable load of a copy from its square, and null for other ops.
+using Squares =
+    llvm::function_ref<llvm::Value *(BodyEmitter &, OpId, unsigned Copy)>;
+
+/// Runs \p Body for each of \p Depths. If one of \p Ops is transposable, it
+/// runs a square's depths at a time for as long as it can.
+void forDepths(const SteadyBlock &Block, Interval Depths,
+               llvm::ArrayRef<OpId> Ops,
+               llvm::function_ref<void(llvm::Value *, Squares)> Body);
 
 /// Runs the steady range. Without \p IsPartial, the block is full.
 void emitSteadyRange(const SteadyBlock &Block, bool IsPartial);

@@ -27,6 +27,9 @@ struct Kernel {
   /// Whether each step of the depth reads new rows that the lanes run along.
   /// Such a kernel must stay within the few rows that a prefetcher follows.
   bool crossesRows(const Statement &Stmt) const;
+  int64_t rowsAtOnce(const Statement &Stmt) const;
+  /// Whether some load is read in squares that are transposed in registers.
+  bool transposes(const Statement &Stmt) const;
 };
 
 /// The rows that a kernel which crosses rows takes at a time.
