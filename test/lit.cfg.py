@@ -48,8 +48,11 @@ config.environment["OMP_WAIT_POLICY"] = "passive"
 
 is_x86 = platform.machine() == "x86_64"
 native = "-march=native" if is_x86 else "-mcpu=native"
+pinned = "--target=x86_64-linux-gnu -march=icelake-server -fno-discard-value-names"
 harness = shlex.quote(f"-I{tests / 'Inputs'}")
 config.substitutions += [
+    ("%print ", f"%cc {pinned} -c -o /dev/null %s 2>&1 --poly-force --poly-print="),
+    ("%small-caches", "--poly-l1-cache=2048 --poly-l2-cache=16384"),
     ("%compare", f'poly-compare "%s" {native}'),
     ("%cc", f"poly-clang -O3 -gline-tables-only {harness}"),
     ("%harness", harness),
