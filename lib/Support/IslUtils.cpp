@@ -29,6 +29,10 @@ isl::aff poly::liftTo(const isl::space &Domain, const isl::aff &Function) {
   return onlyPiece(Function.insert_domain(Domain)).value_or(isl::aff());
 }
 
+isl::aff poly::compose(const isl::aff &Outer, const isl::multi_aff &Inner) {
+  return isl::multi_aff(Outer).pullback(Inner).at(0);
+}
+
 std::optional<int64_t> poly::toInteger(const isl::val &V) {
   constexpr int64_t Limit = int64_t(1) << 62;
   if (!holds(V.is_int()) || V.cmp_si(Limit) > 0 || V.cmp_si(-Limit) < 0)

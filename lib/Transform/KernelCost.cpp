@@ -126,7 +126,7 @@ static double accessCycles(const Machine &M, const Copies &C) {
   llvm_unreachable("all walks are covered");
 }
 
-/// Whether the kernel uses but one element of each cache line that it touches.
+/// Whether each step takes a scalar or a gather to new cache lines.
 static bool wastesLines(const Array &A, const Copies &C) {
   auto Near = [&](const Motion &Moves) {
     if (Moves.Path != Motion::Walk::Strided)
@@ -139,7 +139,7 @@ static bool wastesLines(const Array &A, const Copies &C) {
            });
   };
   return C.Step.Path == Motion::Walk::Strided && !Near(C.Step) &&
-         !Near(C.Across) && !Near(C.Down);
+         !Near(C.Across);
 }
 
 /// The longest path by which one step of the innermost loop holds up the next.

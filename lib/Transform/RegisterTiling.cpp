@@ -81,12 +81,13 @@ isl::map Shaper::position(const Member &Of) const {
 /// Puts three functions of { [x] } in place of depth, row and lane.
 isl::aff Shaper::onLine(const isl::aff &Function, const isl::aff &Depth,
                         const isl::aff &Row, const isl::aff &Lane) const {
-  return Function.pullback(
+  return compose(
+      Function,
       isl::multi_aff(Depth).flat_range_product(Row).flat_range_product(Lane));
 }
 
 isl::aff Shaper::corner(const Box &Block, int64_t Offset) const {
-  return parameterOn(Line, Block.First).add(constantOn(Line, Offset));
+  return parameterOn(Line, Block.First).add_constant(Offset);
 }
 
 /// Constraints on the depth bound the rectangular range, at the block's worst
@@ -133,9 +134,9 @@ bool Shaper::sortConstraints(const isl::basic_set &Points) {
 /// { [depth] }: from \p Offset past the start of the rectangular range on.
 isl::set Shaper::depthsFrom(int64_t Offset) const {
   isl::set Result = isl::set::universe(Line);
-  isl::multi_aff Earlier = X.add(constantOn(Line, -Offset));
+  isl::multi_aff Earlier = X.add_constant(-Offset);
   for (const isl::aff &Start : Starts)
-    Result = Result.intersect(whereNonNegative(Start.pullback(Earlier)));
+    Result = Result.intersect(whereNonNegative(compose(Start, Earlier)));
   return Result;
 }
 

@@ -20,8 +20,7 @@ static std::optional<isl::aff> distanceFrom(const isl::set &Instances,
        equalities(Instances.apply(Coordinate.as_map()))) {
     auto Slope = coefficients(Zero);
     if (Slope && std::abs(Slope->front()) == 1)
-      return (Slope->front() > 0 ? Zero : Zero.neg())
-          .pullback(isl::multi_aff(Coordinate));
+      return compose(Slope->front() > 0 ? Zero : Zero.neg(), Coordinate);
   }
   return std::nullopt;
 }

@@ -26,6 +26,8 @@ isl::aff constantOn(const isl::space &Domain, int64_t Value);
 isl::aff dimensionOf(const isl::space &Domain, unsigned Position);
 /// \p Function of the parameters only, as a function on the space \p Domain.
 isl::aff liftTo(const isl::space &Domain, const isl::aff &Function);
+/// Outer(Inner(x)), whatever parameters each has.
+isl::aff compose(const isl::aff &Outer, const isl::multi_aff &Inner);
 
 /// The integer, if \p V is one that fits in 63 bits.
 std::optional<int64_t> toInteger(const isl::val &V);
