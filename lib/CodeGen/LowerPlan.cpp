@@ -23,7 +23,7 @@ public:
   }
 
 private:
-  Code lower(const Nest &N);
+  Code lower(const Nest &N, bool MaySeparate = true);
   Code lowerLeaves(const Nest &N);
   Range lower(const isl::set &Values) const;
   Tiles lower(const Loop &L) const;
@@ -162,11 +162,12 @@ Code Lowerer::lowerLeaves(const Nest &N) {
   return Lowered;
 }
 
-Code Lowerer::lower(const Nest &N) {
+Code Lowerer::lower(const Nest &N, bool MaySeparate) {
   SaveAndRestore Released(InUse);
   SaveAndRestore Owner(Peak);
   // isl gains nothing from seeing a sequence's nests together.
-  if (!N.as<Sequence>() && !N.as<Buffer>() && hasOnlyPointLoops(N))
+  if (MaySeparate && !N.as<Sequence>() && !N.as<Buffer>() &&
+      hasOnlyPointLoops(N))
     return lowerLeaves(N);
 
   Code Lowered;
@@ -181,8 +182,11 @@ Code Lowerer::lower(const Nest &N) {
     InUse = 0;
     Peak = &Result.PrivateBytes;
   }
+  // The rest of a block is short, and separating its statements' many ranges
+  // would copy each of them several times.
   for (const Nest &Child : N.Children)
-    Lowered.Children.push_back(lower(Child));
+    Lowered.Children.push_back(
+        lower(Child, !N.as<RegisterTile>() || Child.Pieces.size() < 2));
   return Lowered;
 }
 

@@ -31,8 +31,8 @@ private:
 
   const Scop &S;
   std::vector<const Nest *> Leaves;
-  /// The parameters of the enclosing loops that isl is to generate.
-  SmallVector<std::string> Generated;
+  /// The enclosing loops that isl is to generate.
+  SmallVector<const Loop *> Generated;
   unsigned MaxDepth = 0;
 };
 
@@ -83,8 +83,12 @@ isl::schedule Generator::toSchedule(const Nest &N) {
   if (N.as<Instance>() || N.as<VectorLoop>()) {
     Leaves.push_back(&N);
     isl::set Instances = N.Pieces.front().Instances;
-    for (const std::string &Name : Generated)
-      Instances = forgetParameter(Instances, Name);
+    for (const Loop *L : Generated) {
+      Instances = forgetParameter(Instances, L->Tile.First);
+      if (L->Within)
+        Instances = Instances.intersect(
+            withinBox(L->Coordinate.at(N.Pieces.front().Id), *L->Within));
+    }
     MaxDepth = std::max<unsigned>(MaxDepth, Generated.size() + 1 +
                                                 N.Pieces.front().Stmt->depth());
     isl::schedule Leaf =
@@ -100,7 +104,7 @@ isl::schedule Generator::toSchedule(const Nest &N) {
 
   const auto *L = N.as<Loop>();
   if (L)
-    Generated.push_back(L->Tile.First);
+    Generated.push_back(L);
   isl::schedule Inner =
       isl::schedule::from_domain(isl::union_set::empty(S.ctx()));
   for (auto [Place, Child] : enumerate(N.Children))

@@ -6,15 +6,6 @@
 using namespace llvm;
 using namespace poly;
 
-isl::set poly::withinBox(const isl::aff &Coordinate, const Box &Tile) {
-  isl::space Domain = Coordinate.domain_space();
-  isl::pw_aff Value = Coordinate;
-  if (Tile.First == Tile.Last)
-    return Value.eq_set(parameterOn(Domain, Tile.First));
-  return Value.ge_set(parameterOn(Domain, Tile.First))
-      .intersect(Value.le_set(parameterOn(Domain, Tile.Last)));
-}
-
 const Axis *Member::axis(RowId Id) const {
   const auto *Found = find_if(Axes, [&](const Axis &A) { return A.Row == Id; });
   return Found == Axes.end() ? nullptr : Found;

@@ -8,6 +8,15 @@
 using namespace llvm;
 using namespace poly;
 
+isl::set poly::withinBox(const isl::aff &Coordinate, const Box &Tile) {
+  isl::space Domain = Coordinate.domain_space();
+  isl::pw_aff Value = Coordinate;
+  if (Tile.First == Tile.Last)
+    return Value.eq_set(parameterOn(Domain, Tile.First));
+  return Value.ge_set(parameterOn(Domain, Tile.First))
+      .intersect(Value.le_set(parameterOn(Domain, Tile.Last)));
+}
+
 bool Nest::contains(function_ref<bool(const Nest &)> Test) const {
   return Test(*this) || any_of(Children, [&](const Nest &Child) {
            return Child.contains(Test);

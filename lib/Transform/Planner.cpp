@@ -133,7 +133,10 @@ Nest Planner::sequence(const Part &P, ArrayRef<Cluster> Clusters) {
 Loop Planner::makeLoop(const Part &P, const Tile &T) {
   std::string Name = "_t" + std::to_string(NextName++);
   Box Ends{Name, T.Size == 1 ? Name : Name + "last", T.Size};
-  return {P.env().Candidates[T.Row], P.values(T.Row), Ends, T.Granule};
+  Loop L{P.env().Candidates[T.Row], P.values(T.Row), Ends, T.Granule};
+  if (P.tileSize(T.Row))
+    L.Within = P.boxes().lookup(T.Row);
+  return L;
 }
 
 static double tripsOf(const Part &Outer, const Part &Inner) {

@@ -103,9 +103,6 @@ private:
   mutable llvm::SmallDenseMap<RowId, Order> Orders;
 };
 
-/// { Stmt[i] : First <= Coordinate(i) <= Last }
-isl::set withinBox(const isl::aff &Coordinate, const Box &Tile);
-
 } // namespace poly
 
 #endif

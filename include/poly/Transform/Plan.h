@@ -37,6 +37,9 @@ struct Box {
   int64_t Size = 1;
 };
 
+/// { Stmt[i] : First <= Coordinate(i) <= Last }
+isl::set withinBox(const isl::aff &Coordinate, const Box &Tile);
+
 /// Runs its children in turn.
 struct Sequence {};
 
@@ -48,6 +51,9 @@ struct Loop {
   Box Tile;
   /// Every tile but the last is a multiple of this.
   int64_t Granule = 1;
+  /// The enclosing tile on the same row. Inside this loop its own tile takes
+  /// that one's place in the pieces.
+  std::optional<Box> Within;
 };
 
 /// Deals tiles to threads. With a second loop it is a wavefront: a tile starts
