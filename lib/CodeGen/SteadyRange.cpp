@@ -55,6 +55,7 @@ private:
   void forCopies(function_ref<void(unsigned Row, unsigned Vector)> Visit) const;
   Value *slot(OpId Access, unsigned Row, unsigned Vector) const;
   void prefetchNextResults(Slice &First);
+  void prefetchLaterRows(ArrayRef<OpId> Ops, Value *Depth);
   void writeBack(Slice &First);
 
   const SteadyBlock &Block;
@@ -159,6 +160,14 @@ static Value *read(Frame &F, Value *Slot) {
   return F.B.CreateLoad(cast<AllocaInst>(Slot)->getAllocatedType(), Slot);
 }
 
+/// Asks the second cache for the lines from \p Skip bytes past \p Pointer on.
+static void prefetch(Frame &F, Value *Pointer, uint64_t Skip, uint64_t Bytes) {
+  for (uint64_t At = Skip; At < Skip + Bytes; At += Machine::LineBytes)
+    F.B.CreateIntrinsic(Intrinsic::prefetch, F.B.getPtrTy(),
+                        {F.B.CreatePtrAdd(Pointer, F.B.getInt64(At)),
+                         F.B.getInt32(0), F.B.getInt32(2), F.B.getInt32(1)});
+}
+
 /// A sum that keeps its order needs its old value before its first step, so
 /// the next block would otherwise begin by waiting for memory.
 void IndependentRange::prefetchNextResults(Slice &First) {
@@ -167,12 +176,24 @@ void IndependentRange::prefetchNextResults(Slice &First) {
       continue;
     uint64_t Bytes = Block.T.laneCount() * sizeInBytes(Stmt.Ops[A.Store].Ty);
     for (unsigned Row : seq(Block.T.RowCount))
-      for (uint64_t At = Bytes; At < 2 * Bytes; At += Machine::LineBytes)
-        F.B.CreateIntrinsic(
-            Intrinsic::prefetch, F.B.getPtrTy(),
-            {F.B.CreatePtrAdd(First.at(Row, 0).address(A.Store),
-                              F.B.getInt64(At + Machine::LineBytes - 1)),
-             F.B.getInt32(0), F.B.getInt32(2), F.B.getInt32(1)});
+      prefetch(F, First.at(Row, 0).address(A.Store),
+               Bytes + Machine::LineBytes - 1, Bytes);
+  }
+}
+
+/// The processor's prefetcher starts afresh in each row of a tile.
+void IndependentRange::prefetchLaterRows(ArrayRef<OpId> Ops, Value *Depth) {
+  BodyEmitter Later(F, Block.Node.What,
+                    Block.counters(F.plus(Depth, Block.T.LookAhead),
+                                   Block.FirstRow, Block.FirstLane));
+  for (OpId Id : Ops) {
+    const Op &O = Stmt.Ops[Id];
+    if (Block.Across.Motions[Id].Path == Walk::Forward &&
+        Block.Depth.Motions[Id].Path == Walk::Strided &&
+        none_of(O.Subscripts,
+                [](const Subscript &Sub) { return Sub.Computed; }))
+      prefetch(F, Later.address(Id), 0,
+               Block.T.laneCount() * sizeInBytes(O.Ty));
   }
 }
 
@@ -230,6 +251,8 @@ void IndependentRange::run() {
                     return Transposed(Current.at(Row, Vector), Id,
                                       Row * Block.T.Vectors + Vector);
                   });
+    if (Block.T.LookAhead && !IsPartial)
+      prefetchLaterRows(Ops, Depth);
     forCopies([&](unsigned Row, unsigned Vector) {
       BodyEmitter &Copy = Current.at(Row, Vector);
       Copy.run([&](OpId Id, Value *Stored, Value *Guard) {

@@ -276,7 +276,7 @@ Nest Planner::confineLocals(const Part &P, const Wish &W) {
 std::optional<Nest> Planner::shareStreams(const Part &P, const Wish &W) {
   const Machine &M = P.env().M;
   const Member &Lead = W.Cycle.lead();
-  int64_t Length = int64_t(M.L2Bytes / 16 / elementBytes(*Lead.Stmt));
+  int64_t Length = int64_t(M.L2Bytes / 64 / elementBytes(*Lead.Stmt));
   Tiles Across, Along;
   for (const Tile &T : W.Wanted) {
     if (!P.allows(T.Row))

@@ -251,6 +251,8 @@ std::optional<RegisterTile> poly::shapeBlocks(const Part &P, const Member &M,
   T.KernelRest = Ends("_own", 0);
   T.OtherRest = Ends("_other", 0);
   T.Ordered = K.Recurs;
+  if (K.crossesRows(*M.Stmt))
+    T.LookAhead = K.rowsAtOnce(*M.Stmt);
   T.MasksEdges = K.Width > 1 && all_of(enumerate(M.Stmt->Ops), [&](auto O) {
                    return !O.value().isAccess() ||
                           !K.Lanes->Motions[O.index()].isContiguous() ||

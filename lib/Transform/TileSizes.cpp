@@ -44,7 +44,7 @@ static void tileBlocks(const Machine &Target, const Statement &Stmt,
     Result.push_back(tile(*K.Rows, Long / 32, K.RowCount, true));
   else if (K.crossesRows(Stmt) && K.transposes(Stmt))
     // Each lane keeps a line and a page in use until the next few rows.
-    Result.push_back(tile(*K.Lanes, Target.L2Bytes / 32 / Machine::LineBytes,
+    Result.push_back(tile(*K.Lanes, Target.L2Bytes / 16 / Machine::LineBytes,
                           K.laneCount(), false));
   else
     Result.push_back(tile(*K.Lanes, Long, K.laneCount(), true));

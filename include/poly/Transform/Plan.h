@@ -125,6 +125,8 @@ struct RegisterTile {
   /// for all rows, or for all lanes. The limits bound AllDepths and AllLanes.
   llvm::SmallVector<OpId, 2> LanePacks, RowPacks;
   int64_t DepthLimit = 0, LaneLimit = 0;
+  /// How many depths ahead to prefetch the rows that the lanes run along.
+  int64_t LookAhead = 0;
 
   int64_t laneCount() const { return int64_t(Vectors) * Lanes; }
 };
