@@ -64,8 +64,8 @@ Body loopir::lowerBody(std::shared_ptr<const Statement> Stmt) {
 bool loopir::hasOnlyPointLoops(const Nest &N) {
   return !N.contains([](const Nest &Inner) {
     const auto *L = Inner.as<Loop>();
-    return (L && L->Tile.Size > 1) || Inner.as<Team>() ||
-           Inner.as<RegisterTile>();
+    return (L && (L->Tile.Size > 1 || L->Coordinate.empty())) ||
+           Inner.as<Team>() || Inner.as<RegisterTile>();
   });
 }
 

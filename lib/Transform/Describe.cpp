@@ -18,6 +18,8 @@ static bool isSkewed(const Row &Coordinate) {
 }
 
 static Tiling tilingOf(const Nest &N) {
+  if (const auto *T = N.as<TimeTiles>())
+    return T->Shape;
   Tiling Shape = Tiling::None;
   if (const auto *L = N.as<Loop>(); L && L->Tile.Size > 1)
     Shape = isSkewed(L->Coordinate) ? Tiling::Wavefront : Tiling::Rect;
@@ -33,6 +35,8 @@ static void collectFeatures(const Nest &N, std::vector<std::string> &Features) {
     if (!is_contained(Features, Feature))
       Features.push_back(std::move(Feature));
   };
+  if (const auto *T = N.as<TimeTiles>())
+    Add(formatv("{0} time tiles", name(T->Shape)));
   if (const auto *L = N.as<Loop>(); L && L->Tile.Size > 1)
     Add("cache tiles");
   if (const auto *T = N.as<Team>())
@@ -49,15 +53,13 @@ static void collectFeatures(const Nest &N, std::vector<std::string> &Features) {
     collectFeatures(Child, Features);
 }
 
-void poly::describe(Plan &P, const Options &Opts) {
+void poly::describe(Plan &P, const Options &Opts, StringRef Obstacle) {
   Tiling Shape = tilingOf(P.Root);
   P.TilingName = name(Shape);
-  if (Opts.Tiling > Tiling::Wavefront)
-    P.Notes.push_back(formatv("{0} tiles are not implemented; used {1}",
-                              name(Opts.Tiling), P.TilingName));
-  else if (Opts.Tiling > Tiling::None && Opts.Tiling != Shape)
-    P.Notes.push_back(formatv("{0} tiles do not suit these loops; used {1}",
-                              name(Opts.Tiling), P.TilingName));
+  if (Opts.Tiling > Tiling::None && Opts.Tiling != Shape)
+    P.Notes.push_back(formatv(
+        "{0} tiles do not suit these loops{1}{2}; used {3}", name(Opts.Tiling),
+        Obstacle.empty() ? "" : ": ", Obstacle, P.TilingName));
 
   std::vector<std::string> Features;
   collectFeatures(P.Root, Features);

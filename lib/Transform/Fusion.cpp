@@ -5,6 +5,7 @@
 #include "poly/Transform/CostModel.h"
 #include "poly/Transform/Distribution.h"
 #include "poly/Transform/Planner.h"
+#include "poly/Transform/TimeTiling.h"
 
 #include <cmath>
 
@@ -17,12 +18,16 @@ static constexpr unsigned MaxScheduledStatements = 12;
 static constexpr unsigned FusionWindow = 4;
 /// What other loops must gain to be trusted over those planned first.
 static constexpr double Margin = 1.05;
+/// What time tiles gain at least, on the grids that the size test lets pass.
+static constexpr double TimeTileGain = 2;
 
 namespace {
 
 struct Candidate {
   Outcome Planned;
   double Cycles = HUGE_VAL;
+
+  bool isTimeTiled() const { return Planned.Root.as<TimeTiles>(); }
 };
 
 class Chooser {
@@ -35,6 +40,8 @@ public:
 private:
   void consider(const Cluster &Group, Scheduler Algorithm, Strategy How,
                 const Budget &Spent);
+  void considerTimeTiles(const Part &Whole, const Cluster &Group,
+                         std::string &Obstacle);
   void reschedule(const Cluster &Group, Strategy How, const Budget &Spent);
   bool fuse(const Part &Whole, unsigned First, unsigned Second,
             const Budget &Spent);
@@ -76,6 +83,18 @@ void Chooser::consider(const Cluster &Group, Scheduler Algorithm, Strategy How,
     Known = {std::move(*Planned), Cycles};
 }
 
+void Chooser::considerTimeTiles(const Part &Whole, const Cluster &Group,
+                                std::string &Obstacle) {
+  Budget Spent(S.ctx(), Opts.Budget);
+  std::optional<Nest> Tiled =
+      tileThroughTime(S, Group, Deps, M, Opts, Spent, Obstacle);
+  if (!Tiled)
+    return;
+  double Cycles = cyclesAsWritten(Whole.select(Group)) / TimeTileGain;
+  if (!Spent.failed())
+    Best[Group] = {{std::move(*Tiled)}, Cycles};
+}
+
 void Chooser::reschedule(const Cluster &Group, Strategy How,
                          const Budget &Spent) {
   if (Opts.Scheduler == Scheduler::Original ||
@@ -102,7 +121,8 @@ double Chooser::cycles(ArrayRef<Cluster> Partition) {
 /// Joins two groups and those between them, if that is faster.
 bool Chooser::fuse(const Part &Whole, unsigned First, unsigned Second,
                    const Budget &Spent) {
-  if (!shareStream(Whole.select(Groups[First]).lead(),
+  if (Best[Groups[First]].isTimeTiled() || Best[Groups[Second]].isTimeTiled() ||
+      !shareStream(Whole.select(Groups[First]).lead(),
                    Whole.select(Groups[Second]).lead()))
     return false;
   std::vector<Cluster> Joined = Groups;
@@ -141,8 +161,16 @@ Expected<Choice> Chooser::run() {
       Result.CyclesAsWritten = cyclesAsWritten(*Whole);
       Groups = distribute(*Whole, Tie::Locals);
     }
+    if (Error E = Spent.check("ordering the loops"))
+      return E;
+  }
+  for (const Cluster &Group : Groups)
+    considerTimeTiles(*Whole, Group, Result.Obstacle);
+  {
+    Budget Spent(S.ctx(), Opts.Budget);
     for (const Cluster &Group : Groups)
-      consider(Group, Scheduler::Original, {}, Spent);
+      if (!Best[Group].isTimeTiled())
+        consider(Group, Scheduler::Original, {}, Spent);
     if (Error E = Spent.check("ordering the loops"))
       return E;
   }

@@ -60,7 +60,7 @@ Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts) {
     if (Error E = Spent.check("counting the iterations"))
       return E;
   }
-  describe(P, Opts);
+  describe(P, Opts, Chosen->Obstacle);
   if (Opts.PrintSchedule)
     print(errs(), P);
   return P;

@@ -53,8 +53,12 @@ struct Printer {
       OS << "loop";
     else
       OS << "tile " << L.Tile.Size;
-    print(L.Coordinate);
+    if (L.Coordinate.empty())
+      OS << ' ' << L.Tile.First;
+    else
+      print(L.Coordinate);
   }
+  void operator()(const TimeTiles &T) { OS << name(T.Shape) << " time tiles"; }
   void operator()(const Team &T) {
     OS << (T.Pipelined ? "wavefront " : "parallel ");
     if (T.Balance != Team::Load::Even)

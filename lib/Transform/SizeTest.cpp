@@ -19,7 +19,20 @@ static isl::pw_aff extentOf(const isl::set &Domain, unsigned Counter) {
   return Extent.union_add(Zero).coalesce();
 }
 
-SizeTest poly::sizeTestFor(const Scop &S, const Nest &) {
+/// Time tiles gain nothing on a grid that stays in a cache, however many steps
+/// there are. Gives the points of such a grid if \p Id is tiled so, or zero.
+static uint64_t cachedPoints(const Nest &Root, StatementId Id) {
+  uint64_t Points = 0;
+  Root.contains([&](const Nest &N) {
+    const auto *T = N.as<TimeTiles>();
+    if (T && any_of(N.Pieces, [&](const Piece &P) { return P.Id == Id; }))
+      Points = T->CachedPoints;
+    return Points != 0;
+  });
+  return Points;
+}
+
+SizeTest poly::sizeTestFor(const Scop &S, const Nest &Root) {
   SmallVector<const Statement *> Deepest(make_pointer_range(S.Statements));
   auto Dimensions = [](const Statement *Stmt) { return Stmt->depth(); };
   stable_sort(Deepest, [&](const Statement *A, const Statement *B) {
@@ -27,12 +40,17 @@ SizeTest poly::sizeTestFor(const Scop &S, const Nest &) {
   });
 
   SizeTest Test{.Minimum = MinimumPoints};
+  uint64_t Grid = cachedPoints(Root, Deepest.front() - S.Statements.data());
+  if (Grid) {
+    Test.Minimum = Grid;
+    Deepest.truncate(1);
+  }
   for (const Statement *Stmt : ArrayRef(Deepest).take_front(MaxProducts)) {
     if (Dimensions(Stmt) < Dimensions(Deepest.front()))
       break;
     isl::set Domain = withoutDivisions(Stmt->Domain);
     auto &Factors = Test.Products.emplace_back();
-    for (unsigned Counter : seq(Stmt->depth()))
+    for (unsigned Counter : seq(Grid ? 1U : 0U, Stmt->depth()))
       Factors.push_back(extentOf(Domain, Counter).gist(S.Context));
   }
   return Test;

@@ -12,8 +12,6 @@ using namespace poly;
 
 /// The least work that is worth waking a thread for.
 static constexpr double CyclesPerThread = 10'000;
-/// A size that leaves it to the run time to cut one tile for each thread.
-static constexpr int64_t Unlimited = int64_t(1) << 24;
 static constexpr int64_t WavefrontTile = 64;
 static constexpr double ManySteps = 16;
 
@@ -28,7 +26,7 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
   for (Tile T : Legal)
     if (P.isParallel(T.Row)) {
       if (T.Size == 1 || (T.IsOptional && P.unplaced().empty()))
-        T.Size = P.tileSize(T.Row).value_or(Unlimited);
+        T.Size = P.tileSize(T.Row).value_or(UnlimitedTile);
       return Sharing{T};
     }
 

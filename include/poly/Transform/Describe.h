@@ -9,7 +9,8 @@
 namespace poly {
 
 /// Fills in what the trace, the remarks and the caller's attributes need.
-void describe(Plan &P, const Options &Opts);
+/// \p Obstacle, if there is one, says why tiles are not as they were asked for.
+void describe(Plan &P, const Options &Opts, llvm::StringRef Obstacle);
 
 } // namespace poly
 

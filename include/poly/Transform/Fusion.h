@@ -13,6 +13,8 @@ struct Choice {
   Nest Root;
   /// The cost model's cycles, for these loops and for the source's.
   double Cycles = 0, CyclesAsWritten = 0;
+  /// What stands against the time tiles that were asked for.
+  std::string Obstacle;
 };
 
 /// Distributes \p S into the smallest groups, plans each under the candidate

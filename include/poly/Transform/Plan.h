@@ -11,6 +11,7 @@
 #define POLY_TRANSFORM_PLAN_H
 
 #include "poly/Analysis/AccessPattern.h"
+#include "poly/Support/Options.h"
 
 #include <map>
 #include <memory>
@@ -45,6 +46,7 @@ struct Sequence {};
 
 /// Runs its child for each tile of Values, or each value if the size is one.
 struct Loop {
+  /// Empty in time tiles, where only the pieces inside refer to Tile.
   Row Coordinate;
   /// { [x] }
   isl::set Values;
@@ -66,6 +68,13 @@ struct Team {
   /// One thread is used for each Grain of the product of these sets' extents.
   llvm::SmallVector<isl::set, 3> Work;
   int64_t Grain = 1;
+};
+
+/// Says that its child is a stencil in tiles that reach through time.
+struct TimeTiles {
+  Tiling Shape = Tiling::Wavefront;
+  /// A grid of fewer points stays in a cache anyway. Zero if it gains even so.
+  uint64_t CachedPoints = 0;
 };
 
 /// Holds a Local array while its child runs.
@@ -140,7 +149,8 @@ struct Estimate {
 };
 
 struct Nest {
-  std::variant<Sequence, Loop, Team, Buffer, VectorLoop, Instance, RegisterTile>
+  std::variant<Sequence, Loop, Team, Buffer, VectorLoop, Instance, RegisterTile,
+               TimeTiles>
       Node;
   /// What runs here, for given values of the enclosing loops' parameters.
   std::vector<Piece> Pieces;

@@ -7,6 +7,9 @@
 
 namespace poly {
 
+/// A size that leaves it to the run time to cut one tile for each thread.
+constexpr int64_t UnlimitedTile = int64_t(1) << 24;
+
 /// The tiles to deal, and for a wavefront the tiles that follow each other.
 struct Sharing {
   Tile Dealt;

@@ -1,0 +1,27 @@
+//===- StencilSizes.h - Time tiles that fit the caches ----------*- C++ -*-===//
+
+#ifndef POLY_TRANSFORM_STENCILSIZES_H
+#define POLY_TRANSFORM_STENCILSIZES_H
+
+#include "poly/Support/Machine.h"
+#include "poly/Transform/Stencil.h"
+
+namespace poly {
+
+struct StencilSizes {
+  /// The height of a band.
+  int64_t Steps = 2;
+  /// For each axis, the parallelograms that one thread runs in turn.
+  struct Cut {
+    int64_t Width = 1, Granule = 1;
+  };
+  llvm::SmallVector<Cut, 3> Cuts;
+  /// What all fields hold for one point of the grid.
+  int64_t PointBytes = 1;
+};
+
+StencilSizes sizesFor(const Scop &S, const Stencil &Grid, const Machine &M);
+
+} // namespace poly
+
+#endif

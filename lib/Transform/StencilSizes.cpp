@@ -1,0 +1,83 @@
+//===- StencilSizes.cpp - Time tiles that fit the caches ------------------===//
+//
+// Tiles follow each other along the first axis. A tile is thin there, so that
+// each of its steps finds most of its data in the nearest cache that can hold a
+// few slices. What its slope leaves for the next tile waits in the cache behind
+// that one, which so limits the height of a band.
+//
+//===----------------------------------------------------------------------===//
+
+#include "poly/Transform/StencilSizes.h"
+#include "poly/Analysis/AccessPattern.h"
+#include "poly/Transform/Kernel.h"
+
+using namespace llvm;
+using namespace poly;
+
+static constexpr int64_t MinSteps = 2, MaxSteps = 64;
+
+/// An array that holds several time levels or components has a constant or
+/// periodic subscript for them, and counts once for each that is named.
+static int64_t pointBytes(const Scop &S, const Stencil &Grid) {
+  int64_t Bytes = 0;
+  for (const auto &[Field, Space] : Grid.Fields) {
+    size_t Most = 1;
+    for (StatementId Id : Grid.Group) {
+      SmallVector<const Op *> Levels;
+      for (const Op &O : S.Statements[Id].Ops) {
+        auto SameLevel = [&](const Op *Known) {
+          return all_of(seq<unsigned>(O.Subscripts.size()), [&](unsigned At) {
+            return is_contained(Space, At) ||
+                   isl_pw_aff_plain_is_equal(
+                       O.Subscripts[At].Affine.get(),
+                       Known->Subscripts[At].Affine.get()) == isl_bool_true;
+          });
+        };
+        if (O.isAccess() && O.Array == Field && none_of(Levels, SameLevel))
+          Levels.push_back(&O);
+      }
+      Most = std::max(Most, Levels.size());
+    }
+    Bytes += int64_t(Most * S.Arrays[Field].ElementBytes);
+  }
+  return Bytes;
+}
+
+static int64_t knob(const char *N, int64_t D) {
+  const char *V = getenv(N);
+  return V ? atol(V) : D;
+}
+
+StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
+                            const Machine &M) {
+  StencilSizes Sizes{.PointBytes = pointBytes(S, Grid)};
+  int64_t Lanes = std::max<int64_t>(
+      1, M.VectorBytes / elementBytes(S.Statements[Grid.Lead]));
+  int64_t Near = int64_t(M.L1Bytes) / Sizes.PointBytes;
+  int64_t Far = int64_t(M.L2Bytes) / Sizes.PointBytes;
+  int64_t Slope = std::max<int64_t>(1, Grid.Axes.front().Ahead.Slope);
+
+  // By dimension of the grid.
+  SmallVector<int64_t, 3> Widths(Grid.Rank, 1);
+  if (Grid.Rank == 1) {
+    Widths = {Near / 2};
+    Sizes.Steps = Near / 4 / Slope;
+  } else if (Grid.Rank == 2) {
+    Widths = {8, Near / 12};
+    Sizes.Steps = Far / 2 / (Widths[1] + 1) / Slope;
+  } else {
+    Widths.back() = 512;
+    Widths[Grid.Rank - 2] = 16;
+    Widths[Grid.Rank - 3] = 4;
+    Sizes.Steps = 16;
+  }
+  Sizes.Steps = knob("PT", std::clamp(Sizes.Steps, MinSteps, MaxSteps) / 2 * 2);
+  for (const GridAxis &A : Grid.Axes) {
+    int64_t Granule = A.Dimension + 1 == Grid.Rank ? Lanes : 1;
+    int64_t Width = knob(("PW" + std::to_string(A.Dimension)).c_str(),
+                         Widths[A.Dimension] / (A.IsFolded ? 2 : 1));
+    Sizes.Cuts.push_back(
+        {std::max<int64_t>(2, Width / Granule) * Granule, Granule});
+  }
+  return Sizes;
+}

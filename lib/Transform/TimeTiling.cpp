@@ -1,0 +1,232 @@
+//===- TimeTiling.cpp - A stencil's loops on a processor ------------------===//
+//
+// The shape cuts the first axis into tiles for threads. Parallelograms then cut
+// every axis for the caches:
+//
+//   for each band, each phase and each tile of the shape
+//     for each parallelogram of the last axis, ..., of the first axis
+//       for each step
+//         for each statement: its loops, with vectors along the rows
+//
+//===----------------------------------------------------------------------===//
+
+#include "poly/Transform/TimeTiling.h"
+#include "poly/Support/IslUtils.h"
+#include "poly/Transform/StencilSizes.h"
+#include "poly/Transform/StencilStep.h"
+#include "poly/Transform/Threads.h"
+
+using namespace llvm;
+using namespace poly;
+
+static constexpr RowId TimeRow = 0;
+static const Box StepName{"_step", "_step"};
+/// The rows in a tile are long enough for any kernel.
+static constexpr double NominalExtent = 256;
+/// Tiles of a fixed size cannot be evened out, so they must be many.
+static constexpr int64_t FixedWidthInTiles = 8;
+/// The least work that is worth waking a thread for.
+static constexpr int64_t PointsPerThread = 1 << 16;
+
+namespace {
+
+class TimeTiler {
+public:
+  TimeTiler(const Scop &S, const Stencil &Grid, const Dependences &Deps,
+            const Machine &M, const Options &Opts, const Budget &Spent);
+
+  std::optional<Nest> run(const TileShape &Shape);
+
+private:
+  /// For each axis, the points that the enclosing loops have chosen.
+  using Region = SmallVector<isl::set, 3>;
+
+  std::optional<Nest> cacheTiles(Region Chosen);
+  Nest distributed(const Loop &Tiles, std::optional<Loop> Pipelined, Nest Body);
+  std::optional<Nest> pipeline(const TimeBands &Cut, Region Chosen);
+  std::optional<Nest> phases(const TimeBands &Cut, Region Chosen);
+
+  const Scop &S;
+  const Stencil &Grid;
+  const Budget &Spent;
+  bool HasThreads;
+  StencilSizes Sizes;
+  Options StepOpts;
+  Rows SourceRows;
+  Setting Env;
+  Part Step;
+};
+
+} // namespace
+
+template <typename Kind> static Nest around(Kind Node, Nest Body) {
+  Nest N{std::move(Node)};
+  N.Children.push_back(std::move(Body));
+  return N;
+}
+
+/// A step of a tile gets neither threads nor tiles of its own.
+static Options withinTile(Options Opts) {
+  Opts.Target = Target::Cpu;
+  Opts.Tiling = Tiling::None;
+  return Opts;
+}
+
+TimeTiler::TimeTiler(const Scop &S, const Stencil &Grid,
+                     const Dependences &Deps, const Machine &M,
+                     const Options &Opts, const Budget &Spent)
+    : S(S), Grid(Grid), Spent(Spent), HasThreads(Opts.Target == Target::OpenMP),
+      Sizes(sizesFor(S, Grid, M)), StepOpts(withinTile(Opts)),
+      SourceRows(schedule(S, Grid.Group, Deps, Scheduler::Original)),
+      Env{S, M, StepOpts, SourceRows, NominalExtent},
+      Step(Part(Env, Grid.Group, Deps).inside(TimeRow, StepName)) {}
+
+std::optional<Nest> TimeTiler::cacheTiles(Region Chosen) {
+  SmallVector<Loop, 3> Loops;
+  for (auto [A, Points, Cut] : zip(Grid.Axes, Chosen, Sizes.Cuts)) {
+    Phase Finer = parallelograms(A, Points, Cut.Width, Cut.Granule,
+                                 "_cut" + std::to_string(A.Dimension));
+    Loops.push_back(Finer.Tiles);
+    Points = Finer.Points;
+  }
+  std::optional<Nest> N = planStep(
+      Step,
+      [&](StatementId Id) {
+        isl::set InTile = isl::set::universe(S.Statements[Id].Domain.space());
+        // The loop over steps keeps to the tile's bounds in time.
+        for (auto [A, Points] : zip(Grid.Axes, Chosen))
+          InTile = InTile.intersect(A.instancesIn(Id, acrossSteps(Points)));
+        return InTile;
+      },
+      Spent);
+  if (!N)
+    return std::nullopt;
+  N = around(stepsOf(Grid.Axes.front(), Chosen.front(), StepName.First),
+             std::move(*N));
+  for (Loop &L : Loops)
+    N = around(std::move(L), std::move(*N));
+  return N;
+}
+
+Nest TimeTiler::distributed(const Loop &Tiles, std::optional<Loop> Pipelined,
+                            Nest Body) {
+  if (!HasThreads)
+    return around(Tiles, std::move(Body));
+  Team T{Tiles, std::move(Pipelined)};
+  if (!StepOpts.Force) {
+    const Statement &Lead = S.Statements[Grid.Lead];
+    for (unsigned Counter : seq(Lead.depth()))
+      T.Work.push_back(withoutDivisions(Lead.Domain.apply(
+          dimensionOf(Lead.Domain.space(), Counter).as_map())));
+    T.Grain = PointsPerThread;
+  }
+  return around(std::move(T), std::move(Body));
+}
+
+/// The tiles of the first axis follow each other along the second, or through
+/// the bands if there is no second.
+std::optional<Nest> TimeTiler::pipeline(const TimeBands &Cut, Region Chosen) {
+  std::optional<Loop> Along;
+  if (HasThreads) {
+    Chosen[0] = Cut.Phases.front().Points;
+    if (Grid.Axes.size() > 1) {
+      Phase Second = parallelograms(Grid.Axes[1], Chosen[1], UnlimitedTile,
+                                    Sizes.Cuts[1].Granule, "_stage");
+      Along = Second.Tiles;
+      Chosen[1] = Second.Points;
+    }
+  }
+  std::optional<Nest> N = cacheTiles(Chosen);
+  if (!N)
+    return std::nullopt;
+  Loop Tiles = Cut.Phases.front().Tiles;
+  if (Along)
+    N = distributed(Tiles, Along, std::move(*N));
+  if (Along || !HasThreads)
+    return around(Cut.Bands, std::move(*N));
+  PointSpace P(Grid.Axes.front());
+  Tiles.Values = P.values(P.Ahead, P.A.Points);
+  return distributed(Tiles, Cut.Bands, std::move(*N));
+}
+
+std::optional<Nest> TimeTiler::phases(const TimeBands &Cut, Region Chosen) {
+  Nest Band{Sequence()};
+  for (const Phase &Each : Cut.Phases) {
+    Chosen[0] = Each.Points;
+    std::optional<Nest> N = cacheTiles(Chosen);
+    if (!N)
+      return std::nullopt;
+    Band.Children.push_back(distributed(Each.Tiles, {}, std::move(*N)));
+  }
+  return around(Cut.Bands, std::move(Band));
+}
+
+std::optional<Nest> TimeTiler::run(const TileShape &Shape) {
+  const GridAxis &First = Grid.Axes.front();
+  TimeBands Cut = Shape.Cut(
+      First, {Sizes.Steps, Shape.Name == Tiling::Hexagonal
+                               ? FixedWidthInTiles * Sizes.Cuts.front().Width
+                               : UnlimitedTile});
+  Region Chosen(Grid.Axes.size(), Cut.Steps);
+  std::optional<Nest> N =
+      Cut.IsPipelined ? pipeline(Cut, Chosen) : phases(Cut, Chosen);
+  if (!N)
+    return std::nullopt;
+
+  TimeTiles Root{Shape.Name};
+  // A sweep in place gains from overlapping its recurrences at any size.
+  if (First.Behind)
+    Root.CachedPoints = Env.M.L2Bytes / Sizes.PointBytes;
+  N = around(Root, std::move(*N));
+  N->Pieces = Part(Env, Grid.Group, {}).pieces();
+  return N;
+}
+
+/// Split tiles let all threads start at once, and waste nothing. One thread
+/// would make a single trapezoid of each band, which parallelograms then cut.
+static const TileShape &chooseShape(const Stencil &Grid, const Options &Opts,
+                                    std::string &Obstacle) {
+  bool HasBothFronts = Grid.Axes.front().Behind.has_value();
+  if (const TileShape *Asked = findShape(Opts.Tiling)) {
+    if (HasBothFronts || !Asked->NeedsBothFronts)
+      return *Asked;
+    Obstacle = "the sweep works in place";
+  }
+  return *findShape(HasBothFronts && Opts.Target == Target::OpenMP
+                        ? Tiling::Split
+                        : Tiling::Wavefront);
+}
+
+/// Where each step writes a level of its own, every value goes to memory
+/// whatever the order. A sweep in place along a line is one long recurrence.
+static bool gainsFromTimeTiles(const Scop &S, const Stencil &Grid) {
+  const Statement &Lead = S.Statements[Grid.Lead];
+  Direction Later(Lead.depth());
+  Later.front() = 1;
+  Motion::Walk Path = motionAlong(S, Lead, Later).back().Path;
+  return (Path == Motion::Walk::Still || Path == Motion::Walk::Irregular) &&
+         (Grid.Rank > 1 || Grid.Axes.front().Behind);
+}
+
+std::optional<Nest> poly::tileThroughTime(const Scop &S,
+                                          ArrayRef<StatementId> Group,
+                                          const Dependences &Deps,
+                                          const Machine &M, const Options &Opts,
+                                          const Budget &Spent,
+                                          std::string &Obstacle) {
+  bool IsAsked = findShape(Opts.Tiling);
+  if (!IsAsked && (Opts.Tiling == Tiling::None || Opts.Tiling == Tiling::Rect ||
+                   Opts.Scheduler != Scheduler::Auto))
+    return std::nullopt;
+  Expected<Stencil> Grid = findStencil(S, Group, Deps);
+  if (!Grid) {
+    std::string Reason = toString(Grid.takeError());
+    if (IsAsked)
+      Obstacle = Reason;
+    return std::nullopt;
+  }
+  if (Spent.failed() || (!IsAsked && !gainsFromTimeTiles(S, *Grid)))
+    return std::nullopt;
+  return TimeTiler(S, *Grid, Deps, M, Opts, Spent)
+      .run(chooseShape(*Grid, Opts, Obstacle));
+}
