@@ -73,7 +73,8 @@ static void printArray(raw_ostream &OS, const Scop &S, const Array &A) {
     OS << "local\n";
     return;
   }
-  OS << "at " << S.Inputs[A.Base].Name << ", strides [";
+  OS << (A.Kind == Array::Storage::Rows ? "rows at " : "at ")
+     << S.Inputs[A.Base].Name << ", strides [";
   interleaveComma(A.Strides, OS, [&](const Stride &Step) {
     OS << Step.Factor;
     if (Step.Input)

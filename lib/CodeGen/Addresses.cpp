@@ -20,6 +20,17 @@ static Value *strideOf(Frame &F, ArrayId Id, unsigned Dimension) {
                        F.constant(Bytes.Factor));
 }
 
+static Value *loadRow(IRBuilderBase &B, Value *Entry) {
+  Type *Ty = Entry->getType();
+  if (Ty->isVectorTy())
+    return B.CreateMaskedGather(Ty, Entry, Align(1));
+  // Generated functions are never inlined, so the table is constant to them.
+  LoadInst *Row = B.CreateAlignedLoad(Ty, Entry, Align(1));
+  Row->setMetadata(LLVMContext::MD_invariant_load,
+                   MDNode::get(B.getContext(), {}));
+  return Row;
+}
+
 Value *poly::addressOf(Frame &F, ArrayId Id, ArrayRef<Value *> Subscripts) {
   const Array &A = F.U.S.Arrays[Id];
   Value *Pointer =
@@ -30,6 +41,8 @@ Value *poly::addressOf(Frame &F, ArrayId Id, ArrayRef<Value *> Subscripts) {
     if (auto *Shape = dyn_cast<VectorType>(Subscript->getType()))
       Stride = F.B.CreateVectorSplat(Shape->getElementCount(), Stride);
     Pointer = F.B.CreatePtrAdd(Pointer, F.B.CreateMul(Subscript, Stride));
+    if (A.Kind == Array::Storage::Rows && Dimension == 0)
+      Pointer = loadRow(F.B, Pointer);
   }
   return Pointer;
 }

@@ -51,6 +51,10 @@ struct Array {
   enum class Storage : uint8_t {
     /// At Base plus the sum of each subscript times its stride.
     Strided,
+    /// The first subscript and stride lead from Base to a pointer to a row, and
+    /// the others go on from there. The region does not write those pointers.
+    /// That stride has an input, so that rows never look adjacent.
+    Rows,
     /// A scalar of the source, with one dimension for each of the outermost
     /// loops that carry none of its values. Every subscript is that loop's
     /// counter. Transform folds it into a bounded buffer.

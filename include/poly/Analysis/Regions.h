@@ -1,0 +1,85 @@
+//===- Regions.h - Stretches of code worth modelling ------------*- C++ -*-===//
+
+#ifndef POLY_ANALYSIS_REGIONS_H
+#define POLY_ANALYSIS_REGIONS_H
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Support/Error.h"
+
+namespace poly {
+
+/// One path through sibling loops and the code between them. Whoever runs the
+/// region instead of the original assumes that control keeps to that path.
+struct Region {
+  /// The edge from here into the first loop is where the region begins.
+  llvm::BasicBlock *Entering = nullptr;
+  /// The headers of the loops, and the blocks between them.
+  llvm::SmallVector<llvm::BasicBlock *> Path;
+  llvm::SmallVector<llvm::Loop *> Loops;
+  /// Where the last loop ends. It is not part of the region.
+  llvm::BasicBlock *Exit = nullptr;
+
+  /// In blocks.
+  unsigned size() const;
+  llvm::DebugLoc location() const { return Loops.front()->getStartLoc(); }
+};
+
+/// What an instruction is to a region.
+enum class Role : uint8_t {
+  /// Control flow, a phi, or a computation without effects.
+  Pure,
+  /// Says something to the optimizer, and does nothing.
+  Hint,
+  /// A plain load or store, memset, memcpy or memmove.
+  Access,
+  /// A math function whose only effect is on errno.
+  SetsErrno,
+  Unsupported
+};
+
+/// Loop metadata on a nest that stays as the fallback of a new version.
+constexpr llvm::StringLiteral KeptOriginal = "poly.original";
+
+/// Answers questions about a function's control flow, without changing it.
+class RegionFinder {
+public:
+  RegionFinder(const llvm::DominatorTree &Dominators,
+               const llvm::LoopInfo &Loops,
+               const llvm::TargetLibraryInfo &Library)
+      : Dominators(Dominators), Loops(Loops), Library(Library) {}
+
+  /// The region that begins with \p First and has at most \p MaxLoops siblings.
+  llvm::Expected<Region> regionFrom(llvm::Loop &First, unsigned MaxLoops);
+
+  Role roleOf(const llvm::Instruction &I) const;
+
+  /// Where \p L leads unless it fails. Its other exits are side exits.
+  llvm::BasicBlock *mainExit(const llvm::Loop &L) const;
+
+  /// The successor of \p Block that is taken only when loops are empty or
+  /// strides are odd, if there is one. Unswitching leaves copies of nests
+  /// there.
+  llvm::BasicBlock *coldSuccessor(llvm::BasicBlock &Block);
+
+  /// Whether \p L lies behind a cold successor, beside a better copy.
+  bool isColdCopy(const llvm::Loop &L);
+
+  const llvm::DominatorTree &Dominators;
+  const llvm::LoopInfo &Loops;
+
+private:
+  llvm::Error screen(const llvm::BasicBlock &Block) const;
+  llvm::Error screen(const llvm::Loop &L) const;
+  llvm::BasicBlock *likelySuccessor(llvm::BasicBlock &Block);
+  llvm::BasicBlock *findColdSuccessor(llvm::BasicBlock &Block) const;
+
+  const llvm::TargetLibraryInfo &Library;
+  llvm::DenseMap<llvm::BasicBlock *, llvm::BasicBlock *> Cold;
+};
+
+} // namespace poly
+
+#endif

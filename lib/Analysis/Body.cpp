@@ -1,0 +1,380 @@
+//===- Body.cpp - The expression graph of one statement -------------------===//
+
+#include "Body.h"
+#include "Memory.h"
+#include "Steps.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+using namespace poly;
+using namespace poly::model;
+
+namespace {
+
+using Condition = std::optional<OpId>;
+
+class BodyBuilder {
+public:
+  BodyBuilder(Nest &N, Indices &Values, ArrayRef<const Access *> Stores,
+              const SmallPtrSetImpl<Instruction *> &Done);
+  Body build();
+
+private:
+  OpId add(Op New);
+  OpId constant(Constant *C);
+  OpId compute(unsigned Opcode, Type *Ty, ArrayRef<OpId> Operands);
+  OpId polynomial(const Polynomial &P, Type *Ty);
+  OpId symbol(SymbolId Id);
+  OpId missing(Value *V);
+
+  OpId value(Value *V);
+  OpId findOrCompute(Instruction &I);
+  OpId recompute(Instruction &I);
+  OpId address(GetElementPtrInst &GEP);
+  OpId choice(PHINode &Phi);
+  OpId load(const Access &A);
+  Op access(const Access &A, Op::Kind K);
+
+  Condition both(Condition A, Condition B);
+  Condition inDomain(const Place &Where);
+  Condition runs(const Block *Decider, const Block *Given);
+  Condition taken(const Edge &E, const Block *Given);
+  Condition happens(const Point &P);
+
+  Nest &N;
+  Indices &Values;
+  const SmallPtrSetImpl<Instruction *> &Done;
+  Body Result;
+  /// Where all the loads happen.
+  Point At;
+  Type *BoolTy, *IndexTy;
+  DenseMap<Value *, OpId> OpOf;
+  DenseMap<std::pair<const Block *, const Block *>, Condition> Runs;
+  SmallVector<std::pair<Element, OpId>> Loaded;
+  unsigned Recursion = 0;
+};
+
+} // namespace
+
+BodyBuilder::BodyBuilder(Nest &N, Indices &Values,
+                         ArrayRef<const Access *> Stores,
+                         const SmallPtrSetImpl<Instruction *> &Done)
+    : N(N), Values(Values), Done(Done), At(Stores.front()->At),
+      BoolTy(Type::getInt1Ty(At.In->IR->getContext())),
+      IndexTy(Type::getInt64Ty(At.In->IR->getContext())) {
+  Result.Stores.assign(Stores.begin(), Stores.end());
+  for (const Access *Store : Stores) {
+    At.IsSpread |= Store->At.In != At.In || Store->At.On != At.On;
+    while (!At.In->dominates(Store->At.In))
+      At.In = At.In->Dominator;
+  }
+  if (At.IsSpread)
+    At.On = nullptr;
+}
+
+OpId BodyBuilder::add(Op New) {
+  Result.Ops.push_back(std::move(New));
+  return Result.Ops.size() - 1;
+}
+
+OpId BodyBuilder::constant(Constant *C) {
+  return add({.K = Op::Kind::Constant, .Ty = C->getType(), .Constant = C});
+}
+
+OpId BodyBuilder::compute(unsigned Opcode, Type *Ty, ArrayRef<OpId> Operands) {
+  return add({.K = Op::Kind::Compute,
+              .Ty = Ty,
+              .Operands = to_vector<3>(Operands),
+              .Opcode = Opcode});
+}
+
+OpId BodyBuilder::missing(Value *V) {
+  Result.Missing.insert(V);
+  return constant(PoisonValue::get(V->getType()));
+}
+
+/// As an i64.
+OpId BodyBuilder::symbol(SymbolId Id) {
+  const Symbol &S = N.Symbols[Id];
+  if (S.K == Symbol::Kind::Row) {
+    N.fail("a row's address is used as a value");
+    return constant(PoisonValue::get(IndexTy));
+  }
+  if (S.Depth && S.K != Symbol::Kind::Data)
+    return polynomial(Polynomial::of(Id), IndexTy);
+  OpId Own = S.Depth ? value(S.Origin)
+                     : add({.K = Op::Kind::Input, .Ty = S.Ty, .Input = Id});
+  if (S.Ty == IndexTy)
+    return Own;
+  return compute(S.Ty->isPointerTy() ? Instruction::PtrToInt
+                 : S.Ty == BoolTy    ? Instruction::ZExt
+                                     : Instruction::SExt,
+                 IndexTy, Own);
+}
+
+OpId BodyBuilder::polynomial(const Polynomial &P, Type *Ty) {
+  if (Ty->isPointerTy())
+    return compute(Instruction::IntToPtr, Ty, polynomial(P, IndexTy));
+  // A parameter would cost the guard a range check, and isl a dimension.
+  bool IsPlain = !P.mentions([&](SymbolId Id) {
+    return !N.Symbols[Id].Depth && !N.Symbols[Id].IsBounded;
+  });
+  if (IsPlain && N.Symbols.isAffine(P))
+    return add(
+        {.K = Op::Kind::Affine, .Ty = Ty, .Affine = N.affine(P, *At.Where)});
+  OpId Sum = constant(ConstantInt::getSigned(IndexTy, P.constant()));
+  Polynomial Variable = P.withoutConstant();
+  for (const Polynomial::Term &T : Variable.terms()) {
+    OpId Product = constant(ConstantInt::getSigned(IndexTy, T.Factor));
+    for (SymbolId Id : T.Symbols)
+      Product = compute(Instruction::Mul, IndexTy, {Product, symbol(Id)});
+    Sum = compute(Instruction::Add, IndexTy, {Sum, Product});
+  }
+  return Ty == IndexTy ? Sum : compute(Instruction::Trunc, Ty, Sum);
+}
+
+Condition BodyBuilder::both(Condition A, Condition B) {
+  if (!A || !B)
+    return A ? A : B;
+  // Unlike an and, this hides a B that was never meant to be computed.
+  return compute(Instruction::Select, BoolTy,
+                 {*A, *B, constant(ConstantInt::getFalse(BoolTy))});
+}
+
+Condition BodyBuilder::inDomain(const Place &Where) {
+  if (!Where.In->contains(At.Where->In) || &Where == At.Where)
+    return std::nullopt;
+  isl::set Domain = atDepth(Where.Domain, At.Where->depth());
+  isl::set Known = N.known(*At.Where);
+  if (holds(Known.is_subset(Domain)))
+    return std::nullopt;
+  return add({.K = Op::Kind::Affine,
+              .Ty = BoolTy,
+              .Affine = indicator(Domain.gist(Known))});
+}
+
+Condition BodyBuilder::taken(const Edge &E, const Block *Given) {
+  Condition Before = runs(E.Decider, Given);
+  if (!E.Condition)
+    return Before;
+  OpId Test = value(E.Condition);
+  if (!E.OnTrue)
+    Test = compute(Instruction::Xor, BoolTy,
+                   {Test, constant(ConstantInt::getTrue(BoolTy))});
+  return both(Before, Test);
+}
+
+/// Whether data lets \p Decider run, if it lets \p Given run.
+Condition BodyBuilder::runs(const Block *Decider, const Block *Given) {
+  if (!Decider || Decider == Given)
+    return std::nullopt;
+  if (auto It = Runs.find({Decider, Given}); It != Runs.end())
+    return It->second;
+  Condition Any;
+  for (const Edge *E : Decider->Entries) {
+    Condition Here =
+        Decider->Entries.size() > 1 ? inDomain(*E->Where) : std::nullopt;
+    Here = both(Here, taken(*E, Given));
+    if (!Here)
+      return Runs[{Decider, Given}] = std::nullopt;
+    Any = Any ? compute(Instruction::Select, BoolTy,
+                        {*Any, constant(ConstantInt::getTrue(BoolTy)), *Here})
+              : Here;
+  }
+  return Runs[{Decider, Given}] = Any;
+}
+
+Condition BodyBuilder::happens(const Point &P) {
+  Condition Here =
+      P.In->dominates(At.In) && !P.On ? std::nullopt : inDomain(*P.Where);
+  return both(Here,
+              P.On ? taken(*P.On, nullptr) : runs(P.In->Decider, nullptr));
+}
+
+Op BodyBuilder::access(const Access &A, Op::Kind K) {
+  Op New{.K = K, .Ty = A.Ty, .Array = A.Target.Array, .Alignment = A.Alignment};
+  for (const Polynomial &P : A.Target.Subscripts)
+    New.Subscripts.push_back(N.Symbols.isAffine(P)
+                                 ? Subscript{N.affine(P, *At.Where)}
+                                 : Subscript{{}, polynomial(P, IndexTy)});
+  if (K == Op::Kind::Store ||
+      N.Shapes[A.Target.Array].Kind != Array::Storage::Local)
+    New.Guard = happens(A.At);
+  return New;
+}
+
+OpId BodyBuilder::load(const Access &A) {
+  for (const auto &[Target, Id] : Loaded)
+    if (Target == A.Target && Result.Ops[Id].Ty == A.Ty)
+      return Id;
+  OpId Id = add(access(A, Op::Kind::Load));
+  if (!Result.Ops[Id].Guard)
+    Loaded.emplace_back(A.Target, Id);
+  return Id;
+}
+
+OpId BodyBuilder::choice(PHINode &Phi) {
+  const Block &B = *N.definer(&Phi);
+  auto ValueOn = [&](const Edge *E) {
+    return value(Phi.getIncomingValueForBlock(E->From->IR));
+  };
+  OpId Chosen = ValueOn(B.Entries.front());
+  for (const Edge *E : drop_begin(B.Entries)) {
+    Condition Here = taken(*E, B.Dominator->Decider);
+    Chosen = Here ? compute(Instruction::Select, Phi.getType(),
+                            {*Here, ValueOn(E), Chosen})
+                  : ValueOn(E);
+  }
+  return Chosen;
+}
+
+OpId BodyBuilder::address(GetElementPtrInst &GEP) {
+  SmallMapVector<Value *, APInt, 4> Scaled;
+  APInt Offset(64, 0);
+  GEP.collectOffset(N.Layout, 64, Scaled, Offset);
+  OpId Sum = compute(
+      Instruction::Add, IndexTy,
+      {compute(Instruction::PtrToInt, IndexTy, value(GEP.getPointerOperand())),
+       constant(ConstantInt::get(IndexTy, Offset))});
+  for (auto &[Subscript, Bytes] : Scaled) {
+    OpId Wide = value(Subscript);
+    if (Subscript->getType() != IndexTy)
+      Wide = compute(Instruction::SExt, IndexTy, Wide);
+    Sum = compute(
+        Instruction::Add, IndexTy,
+        {Sum, compute(Instruction::Mul, IndexTy,
+                      {Wide, constant(ConstantInt::get(IndexTy, Bytes))})});
+  }
+  return compute(Instruction::IntToPtr, GEP.getType(), Sum);
+}
+
+static bool isCostly(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call)
+    return I.getOpcode() == Instruction::FDiv ||
+           I.getOpcode() == Instruction::FRem ||
+           (I.isIntDivRem() && !isa<Constant>(I.getOperand(1)));
+  return is_contained({Intrinsic::not_intrinsic, Intrinsic::sqrt,
+                       Intrinsic::exp, Intrinsic::exp2, Intrinsic::log,
+                       Intrinsic::log2, Intrinsic::log10, Intrinsic::pow,
+                       Intrinsic::sin, Intrinsic::cos, Intrinsic::tan,
+                       Intrinsic::tanh},
+                      Call->getIntrinsicID());
+}
+
+OpId BodyBuilder::recompute(Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  auto *GEP = dyn_cast<GetElementPtrInst>(&I);
+  if (GEP && isIndexType(I.getType()) && all_of(GEP->indices(), [](Value *V) {
+        return isIndexType(V->getType());
+      }))
+    return address(*GEP);
+  if (I.getType()->isAggregateType() ||
+      !isa<UnaryOperator, BinaryOperator, CastInst, CmpInst, SelectInst,
+           FreezeInst, CallInst>(I)) {
+    N.fail("the nest holds an instruction that Poly does not model: " +
+               Twine(I.getOpcodeName()),
+           I.getDebugLoc());
+    return missing(&I);
+  }
+
+  Op New{.K = Op::Kind::Compute, .Ty = I.getType(), .Opcode = I.getOpcode()};
+  for (Value *Operand : Call ? Call->args() : I.operands())
+    New.Operands.push_back(value(Operand));
+  if (isa<FPMathOperator>(I))
+    New.Flags = I.getFastMathFlags();
+  if (auto *Compare = dyn_cast<CmpInst>(&I))
+    New.Predicate = Compare->getPredicate();
+  if (Call) {
+    New.Callee = Call->getCalledFunction();
+    New.SetsErrno = N.Finder.roleOf(I) == Role::SetsErrno;
+  }
+  if (!isSafeToSpeculativelyExecute(&I)) {
+    Condition Guard = happens(N.pointOf(I));
+    if (Call)
+      New.Guard = Guard;
+    else if (Guard)
+      New.Operands[1] = compute(
+          Instruction::Select, New.Ty,
+          {*Guard, New.Operands[1], constant(ConstantInt::get(New.Ty, 1))});
+  }
+  if (isCostly(I) || New.SetsErrno)
+    Result.Costly.insert(&I);
+  return add(std::move(New));
+}
+
+OpId BodyBuilder::findOrCompute(Instruction &I) {
+  auto *Phi = dyn_cast<PHINode>(&I);
+  const Access *Own = N.LoadOf.lookup(&I);
+  if (Phi && !Own && Values.isInduction(*Phi))
+    return polynomial(Values.evaluate(Phi, *At.Where).Value, I.getType());
+  if (const Access *Holder = findHolder(N, &I, At))
+    return load(*Holder);
+
+  Point Origin = N.pointOf(I);
+  if (!Origin.Where->In->contains(At.Where->In))
+    return missing(&I);
+  if (Own) {
+    // It may come after the first store, or in an arm of a condition.
+    Point Start = At;
+    --Start.Position;
+    bool IsChanged = Origin.Position > At.Position
+                         ? isOverwritten(N, Own->Target, Start, Origin)
+                         : isOverwritten(N, Own->Target, Origin, At);
+    return IsChanged ? missing(&I) : load(*Own);
+  }
+  if (Phi && isSelect(N, *Phi))
+    return choice(*Phi);
+  if (Phi || isa<LoadInst>(I)) {
+    N.fail("a row's address or length is used as a value", I.getDebugLoc());
+    return missing(&I);
+  }
+  if (N.Finder.roleOf(I) == Role::SetsErrno
+          ? Origin.Where != At.Where || Done.contains(&I)
+          : isCostly(I) && Origin.Where->In != At.Where->In)
+    return missing(&I);
+  return recompute(I);
+}
+
+OpId BodyBuilder::value(Value *V) {
+  constexpr unsigned MaxRecursion = 500;
+  V = N.resolve(V);
+  if (auto It = OpOf.find(V); It != OpOf.end())
+    return It->second;
+  SaveAndRestore Deeper(Recursion, Recursion + 1);
+  if (Recursion > MaxRecursion || V->getType()->isMetadataTy())
+    N.fail("an expression in the nest is too complex");
+  if (N.hasFailed())
+    return 0;
+  OpId Id;
+  if (isa<UndefValue>(V))
+    Id = constant(Constant::getNullValue(V->getType()));
+  else if (auto *C = dyn_cast<Constant>(V); C && C->isManifestConstant())
+    Id = constant(C);
+  else if (std::optional<Polynomial> Fixed = Values.fixed(V))
+    Id = add({.K = Op::Kind::Input,
+              .Ty = V->getType(),
+              .Input = Fixed->leading().Symbols.front()});
+  else
+    Id = findOrCompute(*cast<Instruction>(V));
+  return OpOf[V] = Id;
+}
+
+Body BodyBuilder::build() {
+  std::vector<Op> Stores;
+  for (const Access *A : Result.Stores) {
+    OpId Stored = A->Source ? load(*A->Source) : value(A->Value);
+    Stores.push_back(access(*A, Op::Kind::Store));
+    Stores.back().Operands = {Stored};
+  }
+  append_range(Result.Ops, Stores);
+  return std::move(Result);
+}
+
+Body model::buildBody(Nest &N, Indices &Values, ArrayRef<const Access *> Stores,
+                      const SmallPtrSetImpl<Instruction *> &Done) {
+  return BodyBuilder(N, Values, Stores, Done).build();
+}

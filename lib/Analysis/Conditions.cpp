@@ -1,0 +1,253 @@
+//===- Conditions.cpp - Branch conditions as sets -------------------------===//
+
+#include "Indices.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+using namespace poly;
+using namespace poly::model;
+
+/// Conditions are not cached, so their depth must stay small.
+constexpr unsigned RecursionPerLevel = 16, MaxRecursion = 200;
+
+std::optional<std::pair<Polynomial, Polynomial>>
+Indices::sides(ICmpInst &Compare, Place &At) {
+  Value *Left = Compare.getOperand(0), *Right = Compare.getOperand(1);
+  if (!isIndexType(Left->getType()) || Left->getType()->isIntegerTy(1))
+    return std::nullopt;
+  Polynomial A = evaluate(Left, At).Value, B = evaluate(Right, At).Value;
+  if (Symbols.has(A, Symbol::Kind::Data) || Symbols.has(B, Symbol::Kind::Data))
+    return std::nullopt;
+  if (Symbols.hasAddress(A) || Symbols.hasAddress(B)) {
+    if (Left->getType()->isIntegerTy() && !Left->getType()->isIntegerTy(64))
+      return std::nullopt;
+    if (std::optional<Polynomial> Distance =
+            fit({withoutAddresses(A - B)}, 64, At))
+      return std::pair(*Distance, Polynomial());
+    return std::nullopt;
+  }
+  return std::pair(*exact(Left, At), *exact(Right, At));
+}
+
+/// No object spans the ends of the address space, so addresses compare as
+/// their distance does.
+static CmpInst::Predicate predicateOf(const ICmpInst &Compare, bool OnAddress) {
+  return OnAddress || Compare.hasSameSign() ? Compare.getSignedPredicate()
+                                            : Compare.getPredicate();
+}
+
+/// Where \p P is zero, or is not negative.
+isl::set Indices::solve(Polynomial P, bool IsEquation, Place &At) {
+  isl::set All = isl::set::universe(loopSpace(N.Ctx, At.depth()));
+  Polynomial Variable = P.withoutConstant();
+  if (Variable.isZero() ||
+      (Variable.degree() == 1 && Symbols.isAffine(Variable) &&
+       Symbols.magnitude(Variable) < std::abs(double(P.constant())))) {
+    Symbols.bound(Variable);
+    return (IsEquation ? P.isZero() : P.constant() >= 0) ? All
+                                                         : All.complement();
+  }
+  if (int64_t Common = Variable.content(); Common > 1)
+    if (std::optional<Polynomial> Smaller = Variable.dividedBy(Common)) {
+      if (IsEquation && P.constant() % Common)
+        return All.complement();
+      P = *Smaller + floorDivide(P.constant(), Common);
+    }
+
+  if (!Symbols.isAffine(P)) {
+    // A loop with a run-time step: Step * i + Offset becomes i + Offset / Step.
+    Factored Parts = Symbols.factor(P);
+    if (Parts.Products.size() != 1)
+      return {};
+    auto [Step, Varying] = Parts.Products.front();
+    int64_t Scale = Varying.content();
+    Varying = Varying.dividedBy(Scale).value_or(Varying);
+    if (!Symbols.isAffine(Varying) || Symbols.hasAddress(P) ||
+        Step * Scale * Varying + Parts.Offset != P)
+      return {};
+    N.require(Step, 1, INT64_MAX, At, failure::Stride);
+    Step = Step * Scale;
+    Polynomial Steps = Symbols.quotient(Parts.Offset, Step);
+    if (IsEquation)
+      N.require(Parts.Offset - Steps * Step, 0, 0, At, failure::Stride);
+    P = Varying + Steps;
+    if (!Symbols.isAffine(P))
+      return {};
+  }
+  isl::pw_aff F = N.affine(P, At);
+  return IsEquation ? whereZero(F) : whereNonNegative(F);
+}
+
+isl::set Indices::comparison(ICmpInst &Compare, Place &At, bool IsBound) {
+  auto Sides = sides(Compare, At);
+  if (!Sides)
+    return {};
+  auto [A, B] = *Sides;
+  CmpInst::Predicate Predicate = predicateOf(
+      Compare, Symbols.hasAddress(evaluate(Compare.getOperand(0), At).Value));
+  if (ICmpInst::isGT(Predicate) || ICmpInst::isLE(Predicate))
+    std::swap(A, B);
+  // With constants this large the difference may wrap.
+  if (Symbols.magnitude(A.constant()) + Symbols.magnitude(B.constant()) >
+      0x1p62) {
+    constexpr int64_t Far = int64_t(1) << 61;
+    auto Clamp = [&](const Polynomial &P) {
+      return P.isConstant() ? std::clamp(P.constant(), -Far, Far) : P;
+    };
+    if (A.isConstant() == B.isConstant() || A.degree() + B.degree() > 1 ||
+        !Symbols.isAffine(A.isConstant() ? B : A))
+      return {};
+    A = Clamp(A);
+    B = Clamp(B);
+  }
+
+  bool IsEquation = ICmpInst::isEquality(Predicate);
+  isl::set Result = solve(IsEquation ? B - A : B - A - 1, IsEquation, At);
+  if (Result.is_null())
+    return {};
+  if (ICmpInst::isUnsigned(Predicate)) {
+    // Each negative side turns the signed answer round.
+    for (const Polynomial &Side : {A, B}) {
+      if (N.isNonNegative(Side, At))
+        continue;
+      if (!Side.isConstant() &&
+          (IsBound || Symbols.isFixed(Side) || !Symbols.isAffine(Side))) {
+        N.require(Side, 0, INT64_MAX, At, failure::Wraps);
+        continue;
+      }
+      isl::set Positive = solve(Side, /*IsEquation=*/false, At);
+      Result =
+          Result.intersect(Positive).unite(Result.unite(Positive).complement());
+    }
+  }
+  bool IsNegated = Predicate == ICmpInst::ICMP_NE ||
+                   ICmpInst::isGE(Predicate) || ICmpInst::isLE(Predicate);
+  return IsNegated ? Result.complement() : Result;
+}
+
+isl::set Indices::condition(Value *V, Place &At, bool IsBound) {
+  V = N.resolve(V);
+  SaveAndRestore Deeper(Recursion, Recursion + RecursionPerLevel);
+  if (N.hasFailed() || Recursion > MaxRecursion)
+    return {};
+  const Block *Definer = N.definer(V);
+  Value *Left, *Right;
+  bool IsAnd = match(V, m_LogicalAnd(m_Value(Left), m_Value(Right)));
+  if (IsAnd || match(V, m_LogicalOr(m_Value(Left), m_Value(Right)))) {
+    isl::set A = condition(Left, At, IsBound);
+    isl::set B = A.is_null() ? A : condition(Right, At, IsBound);
+    if (!B.is_null())
+      return (IsAnd ? A.intersect(B) : A.unite(B)).coalesce();
+  } else if (match(V, m_Not(m_Value(Left)))) {
+    isl::set A = condition(Left, At, IsBound);
+    return A.is_null() ? A : A.complement();
+  } else if (match(V, m_Freeze(m_Value(Left)))) {
+    return condition(Left, At, IsBound);
+  } else if (auto *Compare = dyn_cast<ICmpInst>(V)) {
+    if (isl::set Result = comparison(*Compare, At, IsBound); !Result.is_null())
+      return Result;
+  } else if (match(V, m_Trunc(m_Value(Left))) && isIndexType(Left->getType())) {
+    Polynomial P = evaluate(Left, At).Value;
+    if (!Symbols.isFixed(P) && Symbols.isAffine(P))
+      return whereZero(N.affine(P + 1, At).mod(isl::val(N.Ctx, 2)));
+  } else if (auto *Phi = dyn_cast<PHINode>(V);
+             Phi && Definer && !Definer->isHeader() &&
+             Definer->Where->In->contains(At.In)) {
+    isl::set Result = isl::set::empty(loopSpace(N.Ctx, At.depth()));
+    for (const Edge *E : Definer->Entries) {
+      isl::set Part = condition(Phi->getIncomingValueForBlock(E->From->IR),
+                                *E->Where, IsBound);
+      if (Part.is_null() || E->Condition || E->Decider != Definer->Decider)
+        return {};
+      Result =
+          Result.unite(atDepth(Part.intersect(E->Where->Domain), At.depth()));
+    }
+    return Result.coalesce();
+  }
+  // Any other fixed condition becomes a parameter that is zero or one.
+  Polynomial Flag = evaluate(V, At).Value;
+  return Symbols.isFixed(Flag) ? solve(Flag - 1, /*IsEquation=*/false, At)
+                               : isl::set();
+}
+
+bool Indices::assumeComparison(ICmpInst &Compare, bool Truth, Place &At,
+                               StringRef Failure) {
+  auto Sides = sides(Compare, At);
+  if (!Sides)
+    return false;
+  auto [A, B] = *Sides;
+  CmpInst::Predicate Predicate = predicateOf(
+      Compare, Symbols.hasAddress(evaluate(Compare.getOperand(0), At).Value));
+  if (!Truth)
+    Predicate = CmpInst::getInversePredicate(Predicate);
+  if (ICmpInst::isGT(Predicate) || ICmpInst::isGE(Predicate))
+    std::swap(A, B);
+  int64_t Gap = CmpInst::isStrictPredicate(Predicate);
+  if (std::max(Symbols.magnitude(A.constant()),
+               Symbols.magnitude(B.constant())) > 0x1p61)
+    return false;
+
+  if (Predicate == ICmpInst::ICMP_NE) {
+    N.Requirements.push_back(
+        {B - A, INT64_MIN, INT64_MAX, true, &At, N.Now, Failure});
+  } else if (Predicate == ICmpInst::ICMP_EQ) {
+    N.require(B - A, 0, 0, At, Failure);
+  } else if (ICmpInst::isUnsigned(Predicate) && A.isConstant() &&
+             A.constant() < 0) {
+    return false;
+  } else {
+    if (ICmpInst::isUnsigned(Predicate))
+      N.require(A, 0, INT64_MAX, At, Failure);
+    if (!ICmpInst::isUnsigned(Predicate) || !B.isConstant() ||
+        B.constant() >= 0)
+      N.require(B - A, Gap, INT64_MAX, At, Failure);
+  }
+  return true;
+}
+
+bool Indices::assume(Value *V, bool Truth, Place &At, StringRef Failure) {
+  V = N.resolve(V);
+  SaveAndRestore Deeper(Recursion, Recursion + RecursionPerLevel);
+  if (Recursion > MaxRecursion)
+    return false;
+  Value *Left, *Right;
+  if (Truth ? match(V, m_LogicalAnd(m_Value(Left), m_Value(Right)))
+            : match(V, m_LogicalOr(m_Value(Left), m_Value(Right))))
+    return assume(Left, Truth, At, Failure) &&
+           assume(Right, Truth, At, Failure);
+  if (match(V, m_Not(m_Value(Left))))
+    return assume(Left, !Truth, At, Failure);
+  if (match(V, m_Freeze(m_Value(Left))))
+    return assume(Left, Truth, At, Failure);
+  if (auto *Compare = dyn_cast<ICmpInst>(V))
+    if (assumeComparison(*Compare, Truth, At, Failure))
+      return true;
+
+  WithOverflowInst *Checked;
+  if (!Truth && match(V, m_ExtractValue<1>(m_WithOverflowInst(Checked)))) {
+    auto Operand = [&](Value *X) {
+      return Checked->isSigned() ? exact(X, At) : nonNegative(X, At);
+    };
+    std::optional<Polynomial> A = Operand(Checked->getLHS());
+    std::optional<Polynomial> B = Operand(Checked->getRHS());
+    if (!A || !B)
+      return false;
+    unsigned Bits = Checked->getLHS()->getType()->getIntegerBitWidth();
+    N.require(Checked->getBinaryOp() == Instruction::Add   ? *A + *B
+              : Checked->getBinaryOp() == Instruction::Sub ? *A - *B
+                                                           : *A * *B,
+              Checked->isSigned() ? minIntN(Bits) : 0, maxIntN(Bits), At,
+              Failure);
+    return true;
+  }
+
+  isl::set True = condition(V, At);
+  if (True.is_null())
+    return false;
+  N.exclude(Truth ? True.complement() : True, At, Failure);
+  return true;
+}

@@ -1,0 +1,123 @@
+//===- Indices.h - Integers and addresses as polynomials --------*- C++ -*-===//
+//
+// ScalarEvolution answers for all runs of a function. Poly needs answers for
+// the runs that its guard lets through: where no index wraps, no side exit is
+// taken, no loop is empty, and no bound is overwritten. So this evaluator takes
+// the optimistic reading of each instruction, and notes what that assumes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POLY_LIB_ANALYSIS_INDICES_H
+#define POLY_LIB_ANALYSIS_INDICES_H
+
+#include "Nest.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Operator.h"
+
+namespace poly::model {
+
+/// A polynomial that equals a value modulo two to the value's width.
+struct Index {
+  Polynomial Value;
+  /// Whether it also equals the sign extension, modulo 2^64.
+  bool IsExtended = true;
+};
+
+/// Whether \p Ty is an address or an integer of at most 64 bits.
+bool isIndexType(const llvm::Type *Ty);
+
+/// Assumptions are made for the place where a value is used, because LLVM
+/// computes many values early, also in iterations that do not use them.
+class Indices {
+public:
+  explicit Indices(Nest &N) : N(N), Symbols(N.Symbols) {}
+
+  // Indices.cpp
+  Index evaluate(llvm::Value *V, Place &At);
+  /// The value as a signed number, unless it depends on data.
+  std::optional<Polynomial> exact(llvm::Value *V, Place &At);
+  /// \p V, of any type, if the guard can compute it with no new assumption.
+  std::optional<Polynomial> fixed(llvm::Value *V);
+  /// \p P / \p Divisor, assuming that nothing remains.
+  std::optional<Polynomial> divideExactly(const Polynomial &P, int64_t Divisor,
+                                          Place &At);
+
+  // Conditions.cpp
+  /// Where the i1 \p V is true, or null if that depends on data. A loop's
+  /// bounds are assumed not to be negative when compared as unsigned.
+  isl::set condition(llvm::Value *V, Place &At, bool IsBound = false);
+  /// Assumes that \p V equals \p Truth. Fails if that depends on data.
+  bool assume(llvm::Value *V, bool Truth, Place &At, llvm::StringRef Failure);
+
+  // Inductions.cpp
+  /// The first counter value that makes \p L's subscripts plainest.
+  Polynomial naturalStart(const Level &L);
+  /// Checks the guesses about \p L's phis, once its body has been seen.
+  void confirmSteps(const Level &L);
+  /// Whether \p Phi is better computed from the counters than carried.
+  bool isInduction(llvm::PHINode &Phi);
+
+  /// Whether \p V is computed from inductions and fixed values alone.
+  bool isIndex(llvm::Value *V, unsigned Steps = 6);
+
+  // Hoisting.cpp
+  /// Whether memory has not changed since \p Load, which precedes the region.
+  bool isCurrentOnEntry(const llvm::LoadInst &Load);
+
+private:
+  Index evaluateInstruction(llvm::Instruction &I, Place &At);
+  std::optional<Index> arithmetic(llvm::Instruction &I, Place &At);
+  std::optional<Index> address(llvm::GEPOperator &GEP, Place &At);
+  std::optional<Index> conversion(llvm::CastInst &Cast, Place &At);
+  std::optional<Index> division(llvm::Instruction &I, Place &At);
+  std::optional<Index> bitwise(llvm::Instruction &I, Place &At);
+  std::optional<Index> extremum(llvm::IntrinsicInst &Call, Place &At);
+  std::optional<Index> select(llvm::SelectInst &Select, Place &At);
+  Index opaque(llvm::Instruction &I, Place &At);
+  std::optional<Polynomial> fit(const Index &X, unsigned Bits, Place &At);
+  std::optional<Polynomial> nonNegative(llvm::Value *V, Place &At);
+  std::optional<Polynomial> floorQuotient(const Polynomial &P, int64_t Divisor,
+                                          Place &At);
+  /// Each case holds on its set, and together they cover \p At.
+  std::optional<Index> cases(llvm::ArrayRef<std::pair<isl::set, Index>> Cases,
+                             Place &At);
+  Polynomial function(const isl::pw_aff &F, double Magnitude, Place &At);
+
+  /// The two sides of a comparison, as numbers.
+  std::optional<std::pair<Polynomial, Polynomial>>
+  sides(llvm::ICmpInst &Compare, Place &At);
+  isl::set comparison(llvm::ICmpInst &Compare, Place &At, bool IsBound);
+  isl::set solve(Polynomial P, bool IsEquation, Place &At);
+  bool assumeComparison(llvm::ICmpInst &Compare, bool Truth, Place &At,
+                        llvm::StringRef Failure);
+
+  std::optional<Index> merge(llvm::PHINode &Phi, llvm::ArrayRef<Edge *> Edges,
+                             Place &At);
+  std::optional<Index> induction(llvm::PHINode &Phi);
+  std::optional<Index> rotation(llvm::PHINode &Phi);
+  std::optional<Polynomial> guessStep(llvm::PHINode &Phi);
+  void confirmStep(llvm::PHINode &Phi);
+
+  std::optional<Index> load(llvm::LoadInst &Load, Place &At);
+  Polynomial onFirstIteration(Polynomial P, const Level *In);
+  /// \p P with a difference of addresses as one number.
+  Polynomial withoutAddresses(const Polynomial &P);
+
+  struct Induction {
+    Index Value;
+    Polynomial Step;
+    bool IsConfirmed = false;
+  };
+
+  Nest &N;
+  SymbolTable &Symbols;
+  llvm::DenseMap<std::pair<llvm::Value *, Place *>, Index> Evaluated;
+  llvm::DenseMap<llvm::Value *, std::optional<Polynomial>> Fixed;
+  llvm::MapVector<llvm::PHINode *, Induction> Inductions;
+  unsigned Recursion = 0;
+};
+
+} // namespace poly::model
+
+#endif

@@ -1,0 +1,198 @@
+//===- Versioning.cpp - A new version beside the original -----------------===//
+//
+//   entering -> guard -> call -> loads of live-outs -+-> exit
+//                 |        |                         |
+//                 +--------+--> original nest -------+
+//
+//===----------------------------------------------------------------------===//
+
+#include "poly/CodeGen/Versioning.h"
+#include "poly/CodeGen/EmitFunction.h"
+#include "poly/CodeGen/Guard.h"
+#include "poly/CodeGen/Trace.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+using namespace poly;
+
+/// Forgets what was inferred about \p F and its callers, now that it allocates,
+/// forks or prints.
+static void allowNewEffects(Function &F) {
+  AttributeMask Inferred;
+  for (Attribute::AttrKind Kind : {Attribute::Memory, Attribute::NoFree,
+                                   Attribute::NoSync, Attribute::Speculatable})
+    Inferred.addAttribute(Kind);
+  SmallSetVector<Function *, 8> Affected;
+  Affected.insert(&F);
+  for (unsigned I = 0; I < Affected.size(); ++I) {
+    Affected[I]->removeFnAttrs(Inferred);
+    for (User *U : Affected[I]->users())
+      if (auto *Call = dyn_cast<CallBase>(U)) {
+        Call->removeFnAttrs(Inferred);
+        Affected.insert(Call->getFunction());
+      }
+  }
+}
+
+/// The new version passes no marker, so these objects must always be live.
+static void dropLifetimes(ArrayRef<Value *> Objects) {
+  for (Value *Object : Objects)
+    if (isa<AllocaInst>(Object))
+      for (User *U : make_early_inc_range(Object->users()))
+        if (auto *Marker = cast<Instruction>(U); Marker->isLifetimeStartOrEnd())
+          Marker->eraseFromParent();
+}
+
+/// Makes later code take \p New when control has come through \p Done.
+static void mergeLiveOut(Instruction &Original, Value *New, BasicBlock *Done) {
+  SSAUpdater Updater;
+  Updater.Initialize(Original.getType(), Original.getName());
+  Updater.AddAvailableValue(Original.getParent(), &Original);
+  Updater.AddAvailableValue(Done, New);
+  for (Use *U : to_vector(make_pointer_range(Original.uses()))) {
+    auto *User = cast<Instruction>(U->getUser());
+    if (isa<PHINode>(User) || User->getParent() != Original.getParent())
+      Updater.RewriteUse(*U);
+  }
+}
+
+namespace {
+
+class Installer {
+public:
+  Installer(const Region &R, const Bindings &Ties, const Plan &P,
+            const Options &Opts)
+      : R(R), Ties(Ties), P(P), Opts(Opts), F(*R.Entering->getParent()),
+        Location(R.location()), B(F.getContext()) {}
+
+  void run(Function &Generated);
+
+private:
+  BasicBlock *addBlock(const Twine &Name) {
+    return BasicBlock::Create(F.getContext(), Name, &F, Fallback);
+  }
+  void openGuard();
+  BasicBlock *onFailure(StringRef Reason);
+  void traceSuccess(Value *Outcome);
+  void rejoin(ArrayRef<Value *> LiveOuts);
+
+  const Region &R;
+  const Bindings &Ties;
+  const Plan &P;
+  const Options &Opts;
+  Function &F;
+  DebugLoc Location;
+  IRBuilder<> B;
+  BasicBlock *Fallback = nullptr;
+  StringMap<BasicBlock *> Failures;
+};
+
+} // namespace
+
+void Installer::openGuard() {
+  BasicBlock *Header = R.Path.front();
+  if (DISubprogram *Scope = F.getSubprogram())
+    B.SetCurrentDebugLocation(
+        Location ? Location
+                 : DebugLoc(DILocation::get(F.getContext(), 0, 0, Scope)));
+  Fallback = BasicBlock::Create(F.getContext(), "poly.original", &F, Header);
+  B.SetInsertPoint(Fallback);
+  B.CreateBr(Header);
+  Header->replacePhiUsesWith(R.Entering, Fallback);
+  B.SetInsertPoint(addBlock("poly.guard"));
+  R.Entering->getTerminator()->replaceSuccessorWith(Header, B.GetInsertBlock());
+}
+
+BasicBlock *Installer::onFailure(StringRef Reason) {
+  if (!Opts.Trace)
+    return Fallback;
+  BasicBlock *&Report = Failures[Reason];
+  if (!Report) {
+    IRBuilderBase::InsertPointGuard Saved(B);
+    B.SetInsertPoint(Report = addBlock("poly.failed"));
+    emitTrace(B, Location, "original (" + Reason + ")");
+    B.CreateBr(Fallback);
+  }
+  return Report;
+}
+
+void Installer::traceSuccess(Value *Outcome) {
+  std::string Line = ("ran " + name(Opts.Target) + ", " + P.TilingName).str();
+  if (Opts.Target != Target::OpenMP)
+    return emitTrace(B, Location, Line);
+  BasicBlock *Team = addBlock("poly.team"), *Alone = addBlock("poly.alone");
+  BasicBlock *Next = addBlock("poly.ran");
+  B.CreateCondBr(B.CreateICmpEQ(Outcome, B.getInt8(uint8_t(Ran::Alone))), Alone,
+                 Team);
+  for (BasicBlock *Report : {Team, Alone}) {
+    B.SetInsertPoint(Report);
+    emitTrace(B, Location, Line + (Report == Alone ? ", one thread" : ""));
+    B.CreateBr(Next);
+  }
+  B.SetInsertPoint(Next);
+}
+
+void Installer::rejoin(ArrayRef<Value *> LiveOuts) {
+  BasicBlock *Done = B.GetInsertBlock();
+  SmallSetVector<BasicBlock *, 4> Ends;
+  for (BasicBlock *From : predecessors(R.Exit))
+    if (R.Loops.back()->contains(From))
+      Ends.insert(From);
+  Ends.insert(Done);
+  B.CreateBr(R.Exit);
+  for (auto [Out, New] : zip(Ties.LiveOuts, LiveOuts))
+    if (Out.Original->getParent() == R.Exit)
+      cast<PHINode>(Out.Original)->addIncoming(New, Done);
+  for (auto [Out, New] : zip(Ties.LiveOuts, LiveOuts))
+    if (Out.Original->getParent() != R.Exit)
+      mergeLiveOut(*Out.Original, New, Done);
+  // A loop that begins at the exit keeps its one way in.
+  SplitBlockPredecessors(R.Exit, Ends.getArrayRef(), ".poly");
+}
+
+void Installer::run(Function &Generated) {
+  for (llvm::Loop *L : R.Loops)
+    addStringMetadataToLoop(L, KeptOriginal.data(), 1);
+  openGuard();
+  auto OnFailure = [&](StringRef Reason) { return onFailure(Reason); };
+  Guard Checks(B, Ties, OnFailure);
+  Checks.emit(P.Size);
+
+  SmallVector<Value *> Arguments(Ties.Inputs.size()), LiveOuts;
+  for (const LiveOut &Out : Ties.LiveOuts) {
+    Type *Ty = Out.Original->getType();
+    LiveOuts.push_back(Out.Value ? Checks.valueOf(*Out.Value, Ty)
+                                 : Arguments[Out.Slot] = createSlot(B, Ty));
+  }
+  for (auto [Argument, Value, Formal] :
+       zip(Arguments, Ties.Inputs, Generated.args()))
+    if (Value)
+      Argument = Checks.valueOf(*Value, Formal.getType());
+  Checks.test(B.getTrue(), "");
+
+  CallInst *Outcome = B.CreateCall(&Generated, Arguments);
+  Outcome->setCallingConv(Generated.getCallingConv());
+  Checks.test(B.CreateICmpNE(Outcome, B.getInt8(uint8_t(Ran::Not))),
+              "no scratch memory");
+  if (Opts.Trace)
+    traceSuccess(Outcome);
+  for (auto [Out, New] : zip(Ties.LiveOuts, LiveOuts))
+    if (!Out.Value)
+      New = B.CreateLoad(Out.Original->getType(), New);
+  rejoin(LiveOuts);
+
+  dropLifetimes(Ties.ScopedObjects);
+  if (P.Allocates || P.Forks || Opts.Trace || guardAllocates(Ties))
+    allowNewEffects(F);
+}
+
+void poly::installVersion(const Region &R, const Bindings &Ties, const Plan &P,
+                          Function &Generated, const Options &Opts) {
+  Installer(R, Ties, P, Opts).run(Generated);
+}

@@ -1,0 +1,45 @@
+//===- Remarks.cpp - Telling the user what happened -----------------------===//
+
+#include "poly/Support/Remarks.h"
+#include "poly/Support/Decline.h"
+
+#include "llvm/IR/BasicBlock.h"
+#include "llvm/IR/DiagnosticInfo.h"
+
+using namespace llvm;
+using namespace poly;
+
+template <typename Remark>
+static void emit(const BasicBlock &Nest, const DebugLoc &Where, StringRef Name,
+                 const Twine &Message) {
+  Remark New("poly", Name, Where, &Nest);
+  New << Message.str();
+  Nest.getContext().diagnose(New);
+}
+
+void poly::remarkOptimized(const BasicBlock &Nest, const DebugLoc &Where,
+                           StringRef Summary) {
+  emit<OptimizationRemark>(Nest, Where, "Optimized",
+                           "loop nest optimized: " + Summary);
+}
+
+void poly::remarkMissed(const BasicBlock &Nest, const DebugLoc &Where,
+                        Error Reason) {
+  DebugLoc Culprit = Where;
+  std::string Message;
+  handleAllErrors(
+      std::move(Reason),
+      [&](const Decline &D) {
+        if (D.Where && D.Where.getLine())
+          Culprit = D.Where;
+        Message = D.Reason;
+      },
+      [&](const ErrorInfoBase &Other) { Message = Other.message(); });
+  emit<OptimizationRemarkMissed>(Nest, Culprit, "Declined",
+                                 "loop nest not optimized: " + Message);
+}
+
+void poly::remarkUnmet(const BasicBlock &Nest, const DebugLoc &Where,
+                       StringRef Note) {
+  emit<OptimizationRemarkMissed>(Nest, Where, "Unmet", Note);
+}
