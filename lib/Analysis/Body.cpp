@@ -36,6 +36,10 @@ private:
   OpId address(GetElementPtrInst &GEP);
   OpId choice(PHINode &Phi);
   OpId load(const Access &A);
+  std::optional<SymbolId> flagIn(const Element &E) const;
+  OpId loadEither(const Access &A, SymbolId Flag);
+  OpId negated(OpId Test);
+  OpId reaches(SwitchInst &Switch, const BasicBlock *To);
   Op access(const Access &A, Op::Kind K);
 
   Condition both(Condition A, Condition B);
@@ -156,15 +160,36 @@ Condition BodyBuilder::inDomain(const Place &Where) {
               .Affine = indicator(Domain.gist(Known))});
 }
 
+OpId BodyBuilder::negated(OpId Test) {
+  return compute(Instruction::Xor, BoolTy,
+                 {Test, constant(ConstantInt::getTrue(BoolTy))});
+}
+
+OpId BodyBuilder::reaches(SwitchInst &Switch, const BasicBlock *To) {
+  bool IsDefault = Switch.getDefaultDest() == To;
+  Condition Any;
+  for (auto Case : Switch.cases()) {
+    if ((Case.getCaseSuccessor() == To) == IsDefault)
+      continue;
+    OpId Equal =
+        compute(Instruction::ICmp, BoolTy,
+                {value(Switch.getCondition()), constant(Case.getCaseValue())});
+    Result.Ops[Equal].Predicate = CmpInst::ICMP_EQ;
+    Any = Any ? compute(Instruction::Or, BoolTy, {*Any, Equal}) : Equal;
+  }
+  if (!Any)
+    return constant(ConstantInt::getBool(BoolTy, IsDefault));
+  return IsDefault ? negated(*Any) : *Any;
+}
+
 Condition BodyBuilder::taken(const Edge &E, const Block *Given) {
   Condition Before = runs(E.Decider, Given);
   if (!E.Condition)
     return Before;
+  if (auto *Switch = dyn_cast<SwitchInst>(E.From->IR->getTerminator()))
+    return both(Before, reaches(*Switch, E.To));
   OpId Test = value(E.Condition);
-  if (!E.OnTrue)
-    Test = compute(Instruction::Xor, BoolTy,
-                   {Test, constant(ConstantInt::getTrue(BoolTy))});
-  return both(Before, Test);
+  return both(Before, E.OnTrue ? Test : negated(Test));
 }
 
 /// Whether data lets \p Decider run, if it lets \p Given run.
@@ -206,10 +231,41 @@ Op BodyBuilder::access(const Access &A, Op::Kind K) {
   return New;
 }
 
+/// The condition that chooses between two affine elements, if there is one.
+std::optional<SymbolId> BodyBuilder::flagIn(const Element &E) const {
+  SmallSetVector<SymbolId, 2> Data;
+  E.Address.mentions([&](SymbolId Id) {
+    if (N.Symbols[Id].K == Symbol::Kind::Data)
+      Data.insert(Id);
+    return false;
+  });
+  if (Data.size() == 1 && N.Symbols[Data[0]].Ty == BoolTy)
+    return Data[0];
+  return std::nullopt;
+}
+
+/// a[c ? i : i + 1] as c ? a[i] : a[i + 1], which needs no gather.
+OpId BodyBuilder::loadEither(const Access &A, SymbolId Flag) {
+  OpId Test = value(N.Symbols[Flag].Origin);
+  auto Arm = [&](bool Truth) {
+    Access Own = A;
+    for (Polynomial &P : Own.Target.Subscripts)
+      P = P.substitute([&](SymbolId Id) {
+        return Id == Flag ? Polynomial(Truth) : Polynomial::of(Id);
+      });
+    Op New = access(Own, Op::Kind::Load);
+    New.Guard = both(New.Guard, Truth ? Test : negated(Test));
+    return add(std::move(New));
+  };
+  return compute(Instruction::Select, A.Ty, {Test, Arm(true), Arm(false)});
+}
+
 OpId BodyBuilder::load(const Access &A) {
   for (const auto &[Target, Id] : Loaded)
     if (Target == A.Target && Result.Ops[Id].Ty == A.Ty)
       return Id;
+  if (std::optional<SymbolId> Flag = flagIn(A.Target))
+    return loadEither(A, *Flag);
   OpId Id = add(access(A, Op::Kind::Load));
   if (!Result.Ops[Id].Guard)
     Loaded.emplace_back(A.Target, Id);

@@ -27,6 +27,7 @@ private:
   void addParameters(ArrayRef<std::string> Names);
   ArrayId arrayFor(ArrayId Old);
   void finish(Statement &Stmt, unsigned Number);
+  void alignParameters();
 
   Nest &N;
   Scop &S;
@@ -115,6 +116,23 @@ void Assembler::finish(Statement &Stmt, unsigned Number) {
   }
 }
 
+/// Some of isl's functions want all their operands to list the same parameters.
+void Assembler::alignParameters() {
+  isl::space All = loopSpace(N.Ctx, 0).params();
+  for (const Input &In : S.Inputs)
+    if (Parameters.contains(In.Name))
+      All = All.add_param(namedId(N.Ctx, In.Name));
+  S.Context = S.Context.align_params(All);
+  for (Statement &Stmt : S.Statements) {
+    Stmt.Domain = Stmt.Domain.align_params(All);
+    for (Op &O : Stmt.Ops) {
+      O.Affine = aligned(O.Affine, All);
+      for (Subscript &Sub : O.Subscripts)
+        Sub.Affine = aligned(Sub.Affine, All);
+    }
+  }
+}
+
 void Assembler::run(std::vector<Statement> Statements) {
   Ties.LiveOuts = N.LiveOuts;
   S.Location = N.R.location();
@@ -133,6 +151,7 @@ void Assembler::run(std::vector<Statement> Statements) {
     if (!Parameters.contains(Name))
       S.Context = forgetParameter(S.Context, Name);
   S.Context = trimmed(withoutDivisions(S.Context).remove_redundancies());
+  alignParameters();
 
   for (const Block &B : drop_end(drop_begin(N.Blocks)))
     for (Instruction &I : *B.IR)

@@ -58,6 +58,13 @@ isl::set Indices::solve(Polynomial P, bool IsEquation, Place &At) {
       P = *Smaller + floorDivide(P.constant(), Common);
     }
 
+  // A distance in bytes between addresses is taken to be whole elements.
+  if (Polynomial Offset = Symbols.factor(P).Offset;
+      Symbols.has(Offset, Symbol::Kind::Sum))
+    if (int64_t Step = (P - Offset).content(); Step > 1 && IsEquation)
+      if (std::optional<Polynomial> Steps = divideExactly(Offset, Step, At))
+        P = (P - Offset).dividedBy(Step).value_or(0) + *Steps;
+
   if (!Symbols.isAffine(P)) {
     // A loop with a run-time step: Step * i + Offset becomes i + Offset / Step.
     Factored Parts = Symbols.factor(P);

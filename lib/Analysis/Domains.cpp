@@ -8,6 +8,7 @@
 
 #include "Steps.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopIterator.h"
 
 using namespace llvm;
@@ -29,6 +30,7 @@ private:
   void branch(Block &B);
   void branch(Block &B, BranchInst &Branch);
   void branch(Block &B, SwitchInst &Switch);
+  void branchByData(Block &B, SwitchInst &Switch);
   bool isSideExit(const Block &From, BasicBlock *To) const;
   void addEdge(Block &From, BasicBlock *To, const isl::set &Condition);
   isl::pw_aff lastIteration(const Level &L, Place &Before,
@@ -175,6 +177,18 @@ void DomainFinder::branch(Block &B, BranchInst &Branch) {
   addEdge(B, Else, True.complement());
 }
 
+void DomainFinder::branchByData(Block &B, SwitchInst &Switch) {
+  for (BasicBlock *To :
+       SmallSetVector<BasicBlock *, 4>(from_range, successors(&Switch))) {
+    if (isa<UnreachableInst>(To->front()))
+      continue;
+    if (!B.Where->depth() || !B.Where->In->Source->contains(To))
+      return N.fail(LeftByData, Switch.getDebugLoc());
+    Open.push_back(&N.Edges.emplace_back(&B, To, B.Where, B.Decider,
+                                         Switch.getCondition()));
+  }
+}
+
 void DomainFinder::branch(Block &B, SwitchInst &Switch) {
   Place &At = *B.Where;
   std::optional<Polynomial> Chosen = Values.exact(Switch.getCondition(), At);
@@ -189,7 +203,7 @@ void DomainFinder::branch(Block &B, SwitchInst &Switch) {
         Chosen ? N.affine(*Chosen - Case.getCaseValue()->getSExtValue(), At)
                : isl::pw_aff();
     if (Distance.is_null() || Switch.getCondition()->getType()->isIntegerTy(1))
-      return N.fail("a switch depends on data", Switch.getDebugLoc());
+      return branchByData(B, Switch);
     Add(Case.getCaseSuccessor(), whereZero(Distance));
     Other = Other.subtract(whereZero(Distance));
   }

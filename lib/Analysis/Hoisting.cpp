@@ -81,8 +81,13 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
   const Value *Pointer = Load.getPointerOperand();
   New.IsSafe = !N.definer(Pointer->stripInBoundsConstantOffsets()) &&
                isDereferenceablePointer(Pointer, Ty, N.Layout);
-  if (!New.IsSafe && Where.In->Decider && Symbols.isFixed(Address))
-    return std::nullopt;
+  if (!New.IsSafe && Where.In->Decider && Symbols.isFixed(Address)) {
+    // Data decides if it happens, so something else must show that it is safe.
+    std::optional<SymbolId> Same = Symbols.load(Address, Ty).asSymbol();
+    if (!Symbols[Same.value_or(0)].Origin &&
+        none_of(N.Hoists, [&](const Hoist &H) { return H.Value == Same; }))
+      return std::nullopt;
+  }
   Polynomial Result;
   if (Symbols.isFixed(Address)) {
     Result = Symbols.load(Address, Ty);

@@ -85,6 +85,8 @@ Index Indices::evaluateInstruction(Instruction &I, Place &At) {
     Result = conversion(*Cast, At);
   } else if (auto *Select = dyn_cast<SelectInst>(&I)) {
     Result = select(*Select, At);
+  } else if (auto *Compare = dyn_cast<CmpIntrinsic>(&I); Compare && Definer) {
+    Result = ordering(*Compare, At);
   } else if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
     Result = extremum(*Call, At);
   } else if (isa<FreezeInst>(I)) {
@@ -278,6 +280,8 @@ std::optional<Index> Indices::conversion(CastInst &Cast, Place &At) {
   Index X = evaluate(Source, At);
   if (auto *Trunc = dyn_cast<TruncInst>(&Cast))
     return resultOf(Cast, X.Value, X.IsExtended && Trunc->hasNoSignedWrap());
+  if (isa<IntToPtrInst>(Cast) && !Symbols.base(X.Value))
+    return std::nullopt;
   if (!isa<SExtInst, ZExtInst>(Cast))
     return Bits == bitsOf(&Cast) ? std::optional(X) : std::nullopt;
   if (X.IsExtended && (isa<SExtInst>(Cast) || Cast.hasNonNeg()))
@@ -429,10 +433,16 @@ std::optional<Index> Indices::bitwise(Instruction &I, Place &At) {
   if (Symbols.has(X.Value, Kind::Data) || Symbols.hasAddress(X.Value))
     return std::nullopt;
   bool IsAnd = I.getOpcode() == Instruction::And;
-  if (IsAnd && Mask.isMask() && Mask.countr_one() >= 31 && !Mask.isAllOnes()) {
-    Polynomial Low = X.Value.wrapped(Mask.countr_one());
-    N.require(Low, 0, Mask.getSExtValue(), At, failure::Wraps);
-    return Index{Low};
+  // A wide mask is a zero extension, less the low bits that are known anyway.
+  if (IsAnd && Mask.isShiftedMask() && !Mask.isNegative() &&
+      Mask.getActiveBits() >= 31) {
+    Polynomial Low = X.Value.wrapped(Mask.getActiveBits());
+    int64_t Unit = int64_t(1) << Mask.countr_zero();
+    if (!Low.withoutConstant().dividedBy(Unit) && Symbols.isFixed(Low))
+      return std::nullopt;
+    N.require(Low, 0, Mask.getSExtValue() + (Unit - 1), At, failure::Wraps);
+    std::optional<Polynomial> Units = floorQuotient(Low, Unit, At);
+    return Units ? std::optional(Index{*Units * Unit}) : std::nullopt;
   }
   if (Symbols.isFixed(X.Value) || !Symbols.isAffine(X.Value))
     return std::nullopt;
@@ -498,12 +508,38 @@ std::optional<Index> Indices::extremum(IntrinsicInst &Call, Place &At) {
   return Index{Subtracts ? Result - B : Result};
 }
 
+std::optional<Index> Indices::ordering(CmpIntrinsic &Compare, Place &At) {
+  auto Side = [&](Value *V) {
+    return Compare.isSigned() ? exact(V, At) : nonNegative(V, At);
+  };
+  std::optional<Polynomial> A = Side(Compare.getLHS()),
+                            B = Side(Compare.getRHS());
+  if (!A || !B || !Symbols.isAffine(*A - *B))
+    return std::nullopt;
+  return cases({{whereNonNegative(N.affine(*B - *A - 1, At)), {-1}},
+                {whereZero(N.affine(*A - *B, At)), {0}},
+                {whereNonNegative(N.affine(*A - *B - 1, At)), {1}}},
+               At);
+}
+
+std::optional<Index> Indices::byData(Value *Condition, const Index &Then,
+                                     const Index &Else) {
+  Polynomial Distance = Then.Value - Else.Value;
+  if (!Symbols.isFixed(Distance) || Symbols.hasAddress(Distance) ||
+      Symbols.isFixed(Else.Value))
+    return std::nullopt;
+  return Index{Else.Value +
+                   Distance * Symbols.data(N.resolve(Condition), {0, 1}),
+               Then.IsExtended && Else.IsExtended};
+}
+
 std::optional<Index> Indices::select(SelectInst &Select, Place &At) {
   if (!N.definer(&Select))
     return std::nullopt;
   isl::set True = condition(Select.getCondition(), At);
   if (True.is_null())
-    return std::nullopt;
+    return byData(Select.getCondition(), evaluate(Select.getTrueValue(), At),
+                  evaluate(Select.getFalseValue(), At));
   if (holds(N.known(At).is_subset(True)))
     return evaluate(Select.getTrueValue(), At);
   if (holds(N.known(At).is_disjoint(True)))
@@ -519,6 +555,22 @@ std::optional<Index> Indices::select(SelectInst &Select, Place &At) {
   return cases({{True, A}, {True.complement(), B}}, At);
 }
 
+bool Indices::isZeroOn(Polynomial P, const isl::set &Domain) {
+  if (P.isConstant() || Symbols.isAffine(P))
+    return P.isZero();
+  for (const isl::aff &Equality : equalities(Domain)) {
+    Polynomial Zero = Symbols.function(Equality, 0);
+    unsigned Depth = Symbols.depth(Zero);
+    if (!Depth || Symbols.has(Zero, Kind::Function))
+      continue;
+    Polynomial Counter = Symbols.counter(Depth);
+    for (const Polynomial &Value : {Counter - Zero, Counter + Zero})
+      if (Symbols.depth(Value) < Depth)
+        P = Symbols.withCounter(P, Depth, Value);
+  }
+  return P.isZero();
+}
+
 std::optional<Index> Indices::cases(ArrayRef<std::pair<isl::set, Index>> Cases,
                                     Place &At) {
   const Polynomial &First = Cases.front().second.Value;
@@ -526,6 +578,15 @@ std::optional<Index> Indices::cases(ArrayRef<std::pair<isl::set, Index>> Cases,
       all_of(Cases, [](const auto &Case) { return Case.second.IsExtended; });
   if (all_of(Cases, [&](const auto &C) { return C.second.Value == First; }))
     return Index{First, IsExtended};
+
+  // PRE leaves phis like (i == 0 ? 0 : n * i), where one case fits all.
+  for (const Index &Candidate : make_second_range(Cases))
+    if (!Symbols.has(Candidate.Value, Kind::Data) &&
+        all_of(Cases, [&](const auto &Case) {
+          return isZeroOn(Case.second.Value - Candidate.Value,
+                          N.known(At).intersect(Case.first));
+        }))
+      return Index{Candidate.Value, IsExtended};
 
   // What the cases share need not be affine.
   Polynomial Shared = Symbols.isAffine(First) ? 0 : First;

@@ -82,6 +82,11 @@ private:
   /// Each case holds on its set, and together they cover \p At.
   std::optional<Index> cases(llvm::ArrayRef<std::pair<isl::set, Index>> Cases,
                              Place &At);
+  bool isZeroOn(Polynomial P, const isl::set &Domain);
+  /// \p Then or \p Else, as the data in \p Condition decides.
+  std::optional<Index> byData(llvm::Value *Condition, const Index &Then,
+                              const Index &Else);
+  std::optional<Index> ordering(llvm::CmpIntrinsic &Compare, Place &At);
   Polynomial function(const isl::pw_aff &F, double Magnitude, Place &At);
 
   /// The two sides of a comparison, as numbers.

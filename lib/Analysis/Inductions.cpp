@@ -31,6 +31,21 @@ std::optional<Index> Indices::merge(PHINode &Phi, ArrayRef<Edge *> Edges,
   bool Differ = any_of(Cases, [&](const auto &Case) {
     return Case.second.Value != Cases.front().second.Value;
   });
+  if (Edges.size() == 2 && DataChooses && Differ) {
+    // The two arms of one branch.
+    auto Fork = [](const Edge *E) {
+      bool IsBehind =
+          !E->Condition && E->Decider && E->Decider->Entries.size() == 1;
+      return IsBehind ? E->Decider->Entries.front() : E;
+    };
+    const Edge *First = Fork(Edges[0]), *Second = Fork(Edges[1]);
+    if (First->Condition && Second->Condition && First->From == Second->From &&
+        First->OnTrue != Second->OnTrue && !First->Decider &&
+        First->From->Where == &At &&
+        First->Condition->getType()->isIntegerTy(1))
+      return byData(First->Condition, Cases[!First->OnTrue].second,
+                    Cases[First->OnTrue].second);
+  }
   if (Cases.empty() || (DataChooses && Differ))
     return std::nullopt;
   if (Differ && any_of(Cases, [&](const auto &Case) {

@@ -55,7 +55,8 @@ struct Edge {
   Block *From = nullptr;
   llvm::BasicBlock *To = nullptr;
   Place *Where = nullptr;
-  /// It is taken where Decider runs and Condition equals OnTrue.
+  /// It is taken where Decider runs and Condition equals OnTrue, or is
+  /// one of the cases of From's switch that lead to To.
   Block *Decider = nullptr;
   llvm::Value *Condition = nullptr;
   bool OnTrue = true;

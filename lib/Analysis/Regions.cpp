@@ -32,6 +32,25 @@ static unsigned nestDepth(const Loop &L) {
   return Inner + 1;
 }
 
+/// The compiler's run-time functions for products and quotients with NaNs.
+static bool isComplexArithmetic(StringRef Name) {
+  return is_contained({"__mulsc3", "__muldc3", "__divsc3", "__divdc3"}, Name);
+}
+
+/// Whether \p I saves or restores the stack within one iteration. A region has
+/// no alloca, so that does nothing.
+static bool bracketsIteration(const Instruction &I, const LoopInfo &Loops) {
+  const Value *Save = &I;
+  match(&I, m_Intrinsic<Intrinsic::stackrestore>(m_Value(Save)));
+  const Loop *L = Loops.getLoopFor(I.getParent());
+  return L && match(Save, m_Intrinsic<Intrinsic::stacksave>()) &&
+         L->contains(cast<Instruction>(Save)) &&
+         all_of(Save->users(), [&](const User *U) {
+           return match(U, m_Intrinsic<Intrinsic::stackrestore>()) &&
+                  L->contains(cast<Instruction>(U));
+         });
+}
+
 static Role roleOfCall(const CallBase &Call, const TargetLibraryInfo &Library) {
   if (const auto *Memory = dyn_cast<MemIntrinsic>(&Call))
     return !Memory->isVolatile() && isa<MemSetInst, MemTransferInst>(Memory)
@@ -42,6 +61,10 @@ static Role roleOfCall(const CallBase &Call, const TargetLibraryInfo &Library) {
         Intrinsic->getIntrinsicID() == Intrinsic::prefetch)
       return Role::Hint;
   const Function *Callee = Call.getCalledFunction();
+  if (Callee && isa<CallInst>(Call) && isComplexArithmetic(Callee->getName()) &&
+      all_of(Call.args(),
+             [](Value *V) { return V->getType()->isFloatingPointTy(); }))
+    return Role::Pure;
   if (!Callee || !isa<CallInst>(Call) || Callee->isVarArg() ||
       !Call.willReturn() || Call.mayThrow() || Call.isConvergent() ||
       Call.hasOperandBundles() || Call.isStrictFP())
@@ -60,7 +83,8 @@ static Role roleOfCall(const CallBase &Call, const TargetLibraryInfo &Library) {
 
 Role RegionFinder::roleOf(const Instruction &I) const {
   if (const auto *Call = dyn_cast<CallBase>(&I))
-    return roleOfCall(*Call, Library);
+    return bracketsIteration(I, Loops) ? Role::Hint
+                                       : roleOfCall(*Call, Library);
   if (isa<LoadInst, StoreInst>(I))
     return I.isAtomic() || I.isVolatile() || getLoadStoreAddressSpace(&I) ||
                    getLoadStoreType(&I)->isScalableTy()

@@ -147,3 +147,9 @@ isl::pw_aff poly::withDomainName(const isl::pw_aff &Function,
 isl::pw_aff poly::onParameters(const isl::pw_aff &Function) {
   return isl::manage(isl_pw_aff_project_domain_on_params(Function.copy()));
 }
+
+isl::pw_aff poly::aligned(const isl::pw_aff &Function,
+                          const isl::space &Parameters) {
+  return isl::manage(
+      isl_pw_aff_align_params(Function.copy(), Parameters.copy()));
+}

@@ -62,6 +62,7 @@ isl::pw_aff trimmed(const isl::pw_aff &Function);
 /// \p Function, which has no dimensions, on the space of parameters.
 isl::pw_aff onParameters(const isl::pw_aff &Function);
 
+isl::pw_aff aligned(const isl::pw_aff &Function, const isl::space &Parameters);
 isl::pw_aff withDomainName(const isl::pw_aff &Function, const isl::id &Name);
 
 } // namespace poly
