@@ -31,6 +31,7 @@ target_compile_options(PolyConfig INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations -fno-exceptions -fno-rtti)
 
 add_subdirectory(lib)
+add_subdirectory(runtime)
 add_subdirectory(tools)
 if(POLY_BUILD_TESTS)
   add_subdirectory(test)

@@ -1,0 +1,59 @@
+//===- Spans.h - The elements of an array that cross the bus ----*- C++ -*-===//
+
+#ifndef POLY_RUNTIME_GPU_SPANS_H
+#define POLY_RUNTIME_GPU_SPANS_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace poly::gpu {
+
+/// Elements that are adjacent on the device, and evenly spaced on the host.
+struct Span {
+  /// In the device's buffer, and in the pinned one that mirrors it.
+  size_t Offset;
+  char *Host;
+  int64_t Stride;
+  size_t Count;
+  bool OnlyIfChanged;
+};
+
+/// Spans in rising order. Zeroed memory is an empty list.
+class Spans {
+public:
+  /// Gives false if there is no memory.
+  bool add(const Span &Next, size_t ElementBytes);
+  void clear();
+  bool empty() const { return !Size; }
+
+  /// Calls \p Visit with the offset and bytes of each stretch to transfer, and
+  /// with its spans. A stretch bridges gaps that cost less than a new transfer.
+  template <typename Visitor>
+  void forStretches(size_t ElementBytes, Visitor Visit) const {
+    constexpr size_t MaxGap = 32 << 10, LongEnough = 8 << 20;
+    for (const Span *Begin = Items, *End = Items; Begin != Items + Size;
+         Begin = End) {
+      size_t Reach = Begin->Offset;
+      for (; End != Items + Size && End->Offset - Reach <= MaxGap &&
+             Reach - Begin->Offset < LongEnough;
+           ++End)
+        Reach = End->Offset + End->Count * ElementBytes;
+      Visit(Begin->Offset, Reach - Begin->Offset, Begin, End);
+    }
+  }
+
+  const Span *begin() const { return Items; }
+  const Span *end() const { return Items + Size; }
+
+private:
+  Span *Items;
+  size_t Size, Capacity;
+};
+
+/// Copy between the host's array and the pinned buffer \p Staged.
+void gather(const Span &From, char *Staged, size_t ElementBytes);
+void scatter(const Span &To, const char *Staged, size_t ElementBytes);
+
+} // namespace poly::gpu
+
+#endif
