@@ -1,4 +1,4 @@
-file(GLOB stages CONFIGURE_DEPENDS
+file(GLOB_RECURSE stages CONFIGURE_DEPENDS
   Support/*.cpp Analysis/*.cpp Transform/*.cpp CodeGen/*.cpp)
 add_library(PolyCore STATIC ${stages})
 target_link_libraries(PolyCore PUBLIC PolyConfig ${POLY_ISL_LIBRARY})

@@ -14,7 +14,7 @@ target_link_options(poly-unit-tests PRIVATE LINKER:--exclude-libs,ALL)
 
 # All that lit needs, for running single tests by hand.
 add_custom_target(test-tools)
-add_dependencies(test-tools poly poly-compare poly-fuzz)
+add_dependencies(test-tools poly PolyGpu poly-compare poly-fuzz)
 if(TARGET Poly)
   add_dependencies(test-tools Poly)
 endif()

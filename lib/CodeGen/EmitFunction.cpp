@@ -9,7 +9,6 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/PassInstrumentation.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -17,23 +16,6 @@
 
 using namespace llvm;
 using namespace poly;
-
-/// The guard has shown that an array that is written overlaps no other. Scopes
-/// say so without `noalias`, which would also rule out other threads.
-static void declareAliasScopes(Unit &U) {
-  LLVMContext &Ctx = U.Original.getContext();
-  MDBuilder Builder(Ctx);
-  MDNode *Domain = Builder.createAnonymousAliasScopeDomain("poly");
-  SmallVector<Metadata *> Scopes;
-  for (const Array &A : U.S.Arrays)
-    Scopes.push_back(Builder.createAnonymousAliasScope(Domain, A.Name));
-  Scopes.push_back(Builder.createAnonymousAliasScope(Domain, "packs"));
-  for (Metadata *Own : Scopes) {
-    SmallVector<Metadata *> Others = Scopes;
-    erase(Others, Own);
-    U.AliasScopes.emplace_back(MDNode::get(Ctx, Own), MDNode::get(Ctx, Others));
-  }
-}
 
 /// Runs the loops if scratch memory can be had, and sets \p Result if they ran.
 static void emitLoops(Frame &F, const Plan &P, Value *Result) {
@@ -69,16 +51,9 @@ static void emitLoops(Frame &F, const Plan &P, Value *Result) {
 }
 
 static void emitEntry(Unit &U, const Plan &P) {
-  SmallVector<Type *> Types;
-  for (const Input &In : U.S.Inputs)
-    Types.push_back(In.Ty);
-  Type *Byte = Type::getInt8Ty(U.Original.getContext());
-  Frame F(U, U.addFunction(FunctionType::get(Byte, Types, false), ""));
-  for (auto [In, Argument] : zip(U.S.Inputs, F.Fn->args())) {
-    Argument.setName(In.Name);
-    F.Names[In.Name] = &Argument;
-  }
-
+  Frame F(U, U.addEntry(""));
+  F.bindInputs();
+  Type *Byte = F.Fn->getReturnType();
   Value *Result = F.variable(Byte, F.B.getInt8(to_underlying(Ran::Not)));
   if (P.Allocates || P.Forks ||
       any_of(U.S.Statements, std::mem_fn(&Statement::setsErrno)))
@@ -103,18 +78,23 @@ static void cleanUp(Function &F) {
   Passes.run(F, Analyses);
 }
 
+Error poly::finishFunction(Function &F) {
+  std::string Complaint;
+  raw_string_ostream OS(Complaint);
+  if (verifyFunction(F, &OS))
+    return decline("internal error, the new code is malformed: " + Complaint);
+  cleanUp(F);
+  return Error::success();
+}
+
 static Error emitUnit(Unit &U, const Plan &P, const Budget &Spent) {
-  declareAliasScopes(U);
+  U.declareAliasScopes();
   emitEntry(U, P);
   if (Error E = Spent.check("generating the loops"))
     return E;
-  for (Function *F : U.Functions) {
-    std::string Complaint;
-    raw_string_ostream OS(Complaint);
-    if (verifyFunction(*F, &OS))
-      return decline("internal error, the new code is malformed: " + Complaint);
-    cleanUp(*F);
-  }
+  for (Function *F : U.Functions)
+    if (Error E = finishFunction(*F))
+      return E;
   return Error::success();
 }
 
@@ -129,10 +109,7 @@ Expected<Function *> poly::emitFunction(const Plan &P, Function &Original,
 
   Unit U{P.Source, M, Loops, Original};
   if (Error E = emitUnit(U, P, Spent)) {
-    for (Function *F : U.Functions)
-      F->dropAllReferences();
-    for (Function *F : U.Functions)
-      F->eraseFromParent();
+    U.discard();
     return E;
   }
   return U.Functions.front();

@@ -36,17 +36,18 @@ namespace {
 struct Emitter {
   Frame &F;
   ArrayRef<Code> Children;
+  Interceptor Intercept;
 
   void operator()(const Block &) {
     for (const Code &Child : Children)
-      emit(F, Child);
+      emit(F, Child, Intercept);
   }
 
   void operator()(const If &Branch) {
-    auto Else = [&] { emit(F, Children[1]); };
+    auto Else = [&] { emit(F, Children[1], Intercept); };
     F.ifThen(
         F.B.CreateIsNotNull(F.index(Branch.Condition)),
-        [&] { emit(F, Children[0]); },
+        [&] { emit(F, Children[0], Intercept); },
         Children.size() > 1 ? Frame::Emit(Else) : nullptr);
   }
 
@@ -55,7 +56,7 @@ struct Emitter {
               [&](Value *At) {
                 Frame::Scope Names(F);
                 Names.bind(L.Iterator, At);
-                emit(F, Children[0]);
+                emit(F, Children[0], Intercept);
               });
   }
 
@@ -76,7 +77,7 @@ struct Emitter {
       F.forEach(Values, Pieces.Size, [&](Value *First) {
         Frame::Scope Names(F);
         Names.bind(T.Tile, Pieces.tileAt(F, First));
-        emit(F, Children[0]);
+        emit(F, Children[0], Intercept);
       });
     });
   }
@@ -86,7 +87,7 @@ struct Emitter {
     Frame::Scope Names(F);
     Names.bind(bufferName(D.Array),
                D.Strides.empty() ? oneElement(D.Array) : F.scratch(D.Offset));
-    emit(F, Children[0]);
+    emit(F, Children[0], Intercept);
   }
 
   void operator()(const VectorFor &V) { emit(F, V); }
@@ -105,6 +106,7 @@ struct Emitter {
 
 } // namespace
 
-void poly::emit(Frame &F, const Code &C) {
-  std::visit(Emitter{F, C.Children}, C.Node);
+void poly::emit(Frame &F, const Code &C, Interceptor Intercept) {
+  if (!Intercept || !Intercept(C))
+    std::visit(Emitter{F, C.Children, Intercept}, C.Node);
 }

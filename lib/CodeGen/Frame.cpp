@@ -47,11 +47,49 @@ Function *Unit::addFunction(FunctionType *Ty, const Twine &Suffix) {
   return F;
 }
 
+Function *Unit::addEntry(const Twine &Suffix) {
+  SmallVector<Type *> Types;
+  for (const Input &In : S.Inputs)
+    Types.push_back(In.Ty);
+  Type *Byte = Type::getInt8Ty(Original.getContext());
+  return addFunction(FunctionType::get(Byte, Types, false), Suffix);
+}
+
+void Unit::declareAliasScopes() {
+  LLVMContext &Ctx = Original.getContext();
+  MDBuilder Builder(Ctx);
+  MDNode *Domain = Builder.createAnonymousAliasScopeDomain("poly");
+  SmallVector<Metadata *> Scopes;
+  for (const Array &A : S.Arrays)
+    Scopes.push_back(Builder.createAnonymousAliasScope(Domain, A.Name));
+  Scopes.push_back(Builder.createAnonymousAliasScope(Domain, "packs"));
+  for (Metadata *Own : Scopes) {
+    SmallVector<Metadata *> Others = Scopes;
+    erase(Others, Own);
+    AliasScopes.emplace_back(MDNode::get(Ctx, Own), MDNode::get(Ctx, Others));
+  }
+}
+
+void Unit::discard() {
+  for (Function *F : Functions)
+    F->dropAllReferences();
+  for (Function *F : Functions)
+    F->eraseFromParent();
+  Functions.clear();
+}
+
 Frame::Frame(Unit &U, Function *F)
     : U(U), Fn(F), B(F->getContext(), InstSimplifyFolder(F->getDataLayout())) {
   B.SetInsertPoint(block("entry"));
   locate(U.S.Location);
   SawDomainError = variable(B.getInt1Ty(), B.getFalse());
+}
+
+void Frame::bindInputs() {
+  for (auto [In, Argument] : zip(U.S.Inputs, Fn->args())) {
+    Argument.setName(In.Name);
+    Names[In.Name] = &Argument;
+  }
 }
 
 void Frame::locate(const DebugLoc &Where) {

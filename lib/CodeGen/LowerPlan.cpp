@@ -25,7 +25,7 @@ public:
 private:
   Code lower(const Nest &N, bool MaySeparate = true);
   Code lowerLeaves(const Nest &N);
-  Range lower(const isl::set &Values) const;
+  Range lower(const isl::set &Values) const { return lowerRange(S, Values); }
   Tiles lower(const Loop &L) const;
   Fork lower(const Team &T) const;
   Declare lower(const Buffer &B);
@@ -56,7 +56,7 @@ uint64_t Lowerer::reserve(uint64_t Bytes) {
   return Offset;
 }
 
-Range Lowerer::lower(const isl::set &Values) const {
+Range loopir::lowerRange(const Scop &S, const isl::set &Values) {
   Range Lowered;
   for (const isl::basic_set &Convex :
        disjuncts(withoutDivisions(Values.gist_params(S.Context)))) {

@@ -12,7 +12,8 @@ using namespace llvm;
 using namespace poly;
 
 // Each list is in the order of its enum.
-static constexpr StringRef TargetNames[] = {"cpu", "openmp"};
+static constexpr StringRef TargetNames[] = {"cpu", "openmp", "gpu",
+                                            "gpu-emulated"};
 static constexpr StringRef TilingNames[] = {"auto",      "none",      "rect",
                                             "wavefront", "diamond",   "split",
                                             "hexagonal", "overlapped"};
@@ -38,7 +39,7 @@ static Error setChoice(Enum &Field, StringRef Value,
 }
 
 static Error setTarget(Options &Opts, StringRef Value) {
-  if (is_contained({"gpu", "gpu-emulated", "mpi"}, Value))
+  if (Value == "mpi")
     return createStringError("Poly does not have this target yet; use one "
                              "of: " +
                              join(ArrayRef(TargetNames), ", "));
@@ -85,9 +86,11 @@ static Error setPrinters(Options &Opts, StringRef Value) {
       Opts.PrintSchedule = true;
     else if (Stage == "loops")
       Opts.PrintLoops = true;
+    else if (Stage == "ptx")
+      Opts.PrintPtx = true;
     else
       return createStringError(
-          "list some of: regions,dependences,schedule,loops");
+          "list some of: regions,dependences,schedule,loops,ptx");
   }
   return Error::success();
 }
@@ -95,8 +98,8 @@ static Error setPrinters(Options &Opts, StringRef Value) {
 static constexpr OptionInfo Table[] = {
     {"enable-poly", "", "Run Poly in the host's default pipelines",
      setSwitch<&Options::Enabled>},
-    {"poly-target", "cpu|openmp", "Run on one thread, or on OpenMP's threads",
-     setTarget},
+    {"poly-target", "cpu|openmp|gpu|gpu-emulated",
+     "Run on one thread, on OpenMP's threads, or on an NVIDIA GPU", setTarget},
     {"poly-tiling",
      "auto|none|rect|wavefront|diamond|split|hexagonal|overlapped",
      "The shape of tiles",
@@ -113,13 +116,16 @@ static constexpr OptionInfo Table[] = {
      setSwitch<&Options::Force>},
     {"poly-trace", "", "Make the program say which version of each region ran",
      setSwitch<&Options::Trace>},
+    {"poly-collapse", "",
+     "Spread all parallel loops over a GPU's threads (on by default)",
+     setSwitch<&Options::Collapse>},
     {"poly-l1-cache", "BYTES", "The size of the first-level data cache",
      setCacheSize<&Options::L1Bytes>},
     {"poly-l2-cache", "BYTES", "The size of the second-level cache",
      setCacheSize<&Options::L2Bytes>},
     {"poly-budget", "COUNT",
      "The isl operations that one stage may spend on one region", setBudget},
-    {"poly-print", "regions,dependences,schedule,loops",
+    {"poly-print", "regions,dependences,schedule,loops,ptx",
      "Print these stages' results on standard error", setPrinters},
 };
 

@@ -239,3 +239,10 @@ void Part::place(ArrayId Local,
   Placed.insert(Local);
   refreshAxes();
 }
+
+std::optional<RowId> poly::firstCarrier(const Part &P) {
+  for (RowId Id : seq<RowId>(P.env().Candidates.size()))
+    if (P.allows(Id) && !P.isParallel(Id))
+      return Id;
+  return std::nullopt;
+}

@@ -86,15 +86,6 @@ static bool refines(const Part &P, const Tile &T) {
   return P.tileSize(T.Row).value_or(INT64_MAX) > T.Size;
 }
 
-/// The outermost row that carries a dependence. Those before it carry none,
-/// so a legal schedule allows it next.
-static std::optional<RowId> firstCarrier(const Part &P) {
-  for (RowId Id : seq<RowId>(P.env().Candidates.size()))
-    if (P.allows(Id) && !P.isParallel(Id))
-      return Id;
-  return std::nullopt;
-}
-
 static Part cycleOfLead(const Part &P) {
   unsigned Lead = &P.lead() - P.members().begin();
   for (const Cluster &Cycle : distribute(P, Tie::Cycles))

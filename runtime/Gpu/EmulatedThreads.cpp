@@ -123,8 +123,9 @@ template <typename Runner> static Wait runAll(unsigned Count, Runner Run) {
 static Wait runWarp(unsigned Warp) {
   Wait State;
   do
-    State = runAll(
-        WarpSize, [&](unsigned Lane) { return resume(Warp * WarpSize + Lane); });
+    State = runAll(WarpSize, [&](unsigned Lane) {
+      return resume(Warp * WarpSize + Lane);
+    });
   while (State == Wait::ForWarp);
   return State;
 }

@@ -28,6 +28,16 @@ std::string poly::installedFile(StringRef Self, StringRef Relative) {
       .str();
 }
 
+static void addLinkerWords(Family F, ArrayRef<StringRef> Given, Words &Added) {
+  for (StringRef Word : Given) {
+    if (F == Family::Rustc)
+      append_values(Added, "-C", "link-arg=-Xlinker", "-C",
+                    "link-arg=" + Word.str());
+    else
+      append_values(Added, "-Xlinker", Word.str());
+  }
+}
+
 /// Links libomp by name, because -fopenmp would turn the user's pragmas on.
 static Error addOpenMP(Family F, Words &Added) {
   std::string Library = std::string(LLVMLibraryDir) + "/libomp.so";
@@ -35,13 +45,23 @@ static Error addOpenMP(Family F, Words &Added) {
     return createStringError("the openmp target needs '" + Library +
                              "'; install libomp-22-dev, or use "
                              "--poly-target=cpu");
-  for (const char *Word : {Library.c_str(), "-rpath", LLVMLibraryDir}) {
-    if (F == Family::Rustc)
-      append_values(Added, "-C", "link-arg=-Xlinker", "-C",
-                    std::string("link-arg=") + Word);
-    else
-      append_values(Added, "-Xlinker", Word);
-  }
+  addLinkerWords(F, {Library, "-rpath", LLVMLibraryDir}, Added);
+  return Error::success();
+}
+
+/// The archive may come before the code that needs it, so its entries are
+/// named.
+static Error addGpuLibrary(Family F, StringRef Self, poly::Target Where,
+                           Words &Added) {
+  std::string Library = installedFile(Self, "lib/libPolyGpu.a");
+  if (!sys::fs::exists(Library))
+    return createStringError("cannot find '" + Library +
+                             "'; run 'make' in Poly's folder");
+  addLinkerWords(F,
+                 {"-upolyGpuOpen",
+                  Where == Target::Gpu ? "-upolyGpuCuda" : "-upolyGpuEmulator",
+                  Library, "-ldl", "-lpthread"},
+                 Added);
   return Error::success();
 }
 
@@ -66,7 +86,7 @@ static Error addRustcPlugin(const HostProgram &Rustc, std::string Plugin,
 }
 
 /// What goes before the user's arguments.
-static Expected<Words> addedArguments(Family F, Role R,
+static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
                                       const HostProgram &Program,
                                       const std::string &Plugin,
                                       const Arguments &Args) {
@@ -90,6 +110,9 @@ static Expected<Words> addedArguments(Family F, Role R,
   }
   if (Links && Args.Opts.Target == Target::OpenMP)
     if (Error Failure = addOpenMP(F, Added))
+      return Failure;
+  if (Links && Args.Opts.offloads())
+    if (Error Failure = addGpuLibrary(F, Self, Args.Opts.Target, Added))
       return Failure;
   return Added;
 }
@@ -139,7 +162,7 @@ Error poly::runHost(const Host &H, Role R, StringRef Self,
     Command.push_back(Toolchain.str());
   if (!IsInternalTool) {
     Expected<Words> Added =
-        addedArguments(H.Family, R, *Program, Plugin, *Args);
+        addedArguments(H.Family, R, Self, *Program, Plugin, *Args);
     if (!Added)
       return Added.takeError();
     append_range(Command, *Added);

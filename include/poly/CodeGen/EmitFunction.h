@@ -24,6 +24,9 @@ llvm::Expected<llvm::Function *> emitFunction(const Plan &P,
                                               const Machine &M,
                                               const Options &Opts);
 
+/// Verifies a generated function, and turns its variables into registers.
+llvm::Error finishFunction(llvm::Function &F);
+
 } // namespace poly
 
 #endif

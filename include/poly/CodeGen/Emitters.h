@@ -7,7 +7,11 @@
 
 namespace poly {
 
-void emit(Frame &F, const loopir::Code &C);
+/// Emits a node in a way of its own, or gives false to have it emitted as
+/// usual.
+using Interceptor = llvm::function_ref<bool(const loopir::Code &)>;
+
+void emit(Frame &F, const loopir::Code &C, Interceptor Intercept = nullptr);
 
 void emit(Frame &F, const loopir::VectorFor &V);
 

@@ -27,6 +27,13 @@ struct Unit {
   /// An internal function for the original's processor.
   llvm::Function *addFunction(llvm::FunctionType *Ty,
                               const llvm::Twine &Suffix);
+  /// One that takes the Scop's inputs, and returns a Ran.
+  llvm::Function *addEntry(const llvm::Twine &Suffix);
+  /// The guard has shown that an array that is written overlaps no other.
+  /// Scopes say so without `noalias`, which would also rule out other threads.
+  void declareAliasScopes();
+  /// Removes all functions from the module again.
+  void discard();
 };
 
 /// The integers from First to Last, which may be none.
@@ -40,6 +47,8 @@ public:
   static constexpr llvm::StringLiteral Scratch = "_scratch";
 
   Frame(Unit &U, llvm::Function *F);
+  /// Names the arguments of an entry.
+  void bindInputs();
 
   /// Gives names their values while it lives.
   class Scope {

@@ -24,6 +24,9 @@ struct Range {
   llvm::SmallVector<Span, 1> Spans;
 };
 
+/// \p Values is { [x] }.
+Range lowerRange(const Scop &S, const isl::set &Values);
+
 std::string counterName(unsigned Counter);
 
 /// A statement whose affine functions are expressions of its counters' names.

@@ -11,7 +11,7 @@
 
 namespace poly {
 
-enum class Target : uint8_t { Cpu, OpenMP };
+enum class Target : uint8_t { Cpu, OpenMP, Gpu, GpuEmulated };
 
 enum class Tiling : uint8_t {
   Auto,
@@ -37,13 +37,19 @@ struct Options {
   bool Force = false;
   /// The program says on standard error which version of each region ran.
   bool Trace = false;
+  /// Whether a GPU's threads take all parallel loops, or only the outer two.
+  bool Collapse = true;
   /// Cache sizes in bytes. Zero takes the processor's.
   uint64_t L1Bytes = 0, L2Bytes = 0;
   /// The isl operations that one stage may spend on one region.
   uint64_t Budget = 2'000'000;
   /// What to print on standard error.
   bool PrintRegions = false, PrintDependences = false, PrintSchedule = false,
-       PrintLoops = false;
+       PrintLoops = false, PrintPtx = false;
+
+  bool offloads() const {
+    return Target == Target::Gpu || Target == Target::GpuEmulated;
+  }
 };
 
 /// The names that options take, and that remarks and traces print.

@@ -103,6 +103,10 @@ private:
   mutable llvm::SmallDenseMap<RowId, Order> Orders;
 };
 
+/// The outermost row that carries a dependence. Those before it carry none,
+/// so a legal schedule allows it next.
+std::optional<RowId> firstCarrier(const Part &P);
+
 } // namespace poly
 
 #endif

@@ -1,0 +1,356 @@
+//===- Overlapped.cpp - Time tiles that stream through registers ----------===//
+//
+// The statements of several steps form a chain of stages, each of which makes
+// new versions of some fields from older ones. A stage trails those that it
+// reads by enough planes that their values are ready, and by one more where a
+// value comes from another thread. So one barrier serves a plane of all stages.
+//
+//===----------------------------------------------------------------------===//
+
+#include "poly/Support/Decline.h"
+#include "poly/Support/IslUtils.h"
+#include "poly/Transform/Gpu/Kernels.h"
+#include "poly/Transform/Gpu/Portability.h"
+
+#include <numeric>
+
+using namespace llvm;
+using namespace poly;
+using namespace poly::gpu;
+
+using Cell = StreamKernel::Cell;
+using VersionId = StreamKernel::VersionId;
+
+static constexpr unsigned MaxStages = 16, MaxPeriod = 4, MaxReach = 8;
+
+namespace {
+
+/// An access at a constant distance from the cell that its statement writes.
+struct GridAccess {
+  Cell Offset;
+  /// Its leading subscripts in each step of the period.
+  SmallVector<SmallVector<int64_t, 1>, 2> Levels;
+};
+
+struct Sweep {
+  const Member *M;
+  /// { Stmt[i] -> [step, cell] }, and its cells.
+  isl::map Places;
+  isl::set Cells;
+  SmallVector<isl::pw_aff, 4> Counters;
+  std::map<OpId, GridAccess> Accesses;
+};
+
+class Streamer {
+public:
+  explicit Streamer(const Part &P) : P(P), S(P.env().S) {}
+
+  Expected<Step> run();
+
+private:
+  Error orderSweeps();
+  Error findArea(Sweep &W);
+  std::optional<GridAccess> onGrid(const Sweep &W, const Op &O) const;
+  Error findAccesses(Sweep &W);
+  StreamKernel chain(unsigned Steps) const;
+  void findScratch(StreamKernel &K) const;
+
+  const Part &P;
+  const Scop &S;
+  /// What all heights of tile share.
+  StreamKernel Common;
+  int64_t FirstStep = 0;
+  /// A multiple of the steps after which any time level comes round again.
+  unsigned Period = 1;
+  std::vector<Sweep> Sweeps;
+  SmallDenseSet<ArrayId> Written;
+};
+
+} // namespace
+
+static bool isSideways(const Cell &Offset) { return Offset[1] || Offset[2]; }
+
+Error Streamer::orderSweeps() {
+  Expected<SmallVector<const Member *>> Ordered = sweepsOf(P);
+  if (!Ordered)
+    return Ordered.takeError();
+  Common.Time = boxAround(P.values(*firstCarrier(P)));
+  Common.Rank = P.lead().Axes.size() - 1;
+  std::optional<int64_t> First = toInteger(Common.Time.dim_min_val(0));
+  if (!First || First != toInteger(Common.Time.lexmin().dim_max_val(0)) ||
+      Common.Rank < 1 || Common.Rank > 3)
+    return decline("the loops are not steps over one to three dimensions");
+  FirstStep = *First;
+
+  for (const Member *M : *Ordered) {
+    if (!isSpeculatable(*M->Stmt))
+      return decline("a statement may fail on the edge of a halo");
+    Sweeps.push_back({M});
+    for (const Op &O : M->Stmt->Ops)
+      if (O.K == Op::Kind::Store)
+        Written.insert(O.Array);
+  }
+  return Error::success();
+}
+
+/// A statement's cell is given by the last subscripts of its store.
+Error Streamer::findArea(Sweep &W) {
+  const Statement &Stmt = *W.M->Stmt;
+  ArrayRef<Subscript> Stored = Stmt.Ops.back().Subscripts;
+  if (Stored.size() < Common.Rank)
+    return decline("a result does not lie on the grid", Stmt.Location);
+  isl::set Domain = W.M->Instances.intersect_params(S.Context);
+  W.Places = dimensionOf(Domain.space(), 0).as_map().intersect_domain(Domain);
+  SmallVector<std::string> Names{StreamKernel::StepName.str()};
+  for (auto [Dimension, Sub] : enumerate(Stored.take_back(Common.Rank))) {
+    W.Places = W.Places.flat_range_product(Sub.Affine.as_map());
+    Names.push_back(StreamKernel::cellName(Dimension));
+  }
+
+  isl::set Points = W.Places.range();
+  W.Cells = Points.project_out(isl::dim::set, 0, 1).coalesce();
+  isl::set Box = Common.Time.add_dims(isl::dim::set, Common.Rank);
+  StreamKernel::Area &Ends = Common.Areas.emplace_back();
+  for (int Dimension : seq<int>(Common.Rank)) {
+    isl::pw_aff First = W.Cells.dim_min(Dimension).coalesce();
+    isl::pw_aff Last = W.Cells.dim_max(Dimension).coalesce();
+    isl::pw_aff Place = dimensionOf(Box.space(), Dimension + 1);
+    Box = Box.intersect(Place.ge_set(First.insert_domain(Box.space())))
+              .intersect(Place.le_set(Last.insert_domain(Box.space())));
+    // Where there are no cells, the ends are one and zero.
+    isl::pw_aff Zero = constantOn(First.domain_space(), 0);
+    Ends.First.push_back(
+        First.add_constant(-1).union_add(Zero).add_constant(1).gist(S.Context));
+    Ends.Last.push_back(Last.union_add(Zero).gist(S.Context));
+  }
+  if (!holds(W.Places.is_injective()) || !holds(Box.is_subset(Points)))
+    return decline("a statement does not cover one box in every step",
+                   Stmt.Location);
+
+  isl::pw_multi_aff Inverse = W.Places.reverse().as_pw_multi_aff();
+  for (int Counter : seq<int>(Stmt.depth()))
+    W.Counters.push_back(
+        bindDimensions(Inverse.at(Counter).gist(Points), Names));
+  return Error::success();
+}
+
+std::optional<GridAccess> Streamer::onGrid(const Sweep &W, const Op &O) const {
+  if (O.Subscripts.size() < Common.Rank)
+    return std::nullopt;
+  isl::set Domain = W.Places.domain();
+  auto ValueOn = [](const isl::set &Where, const isl::pw_aff &Function) {
+    isl::set Values = Where.apply(Function.as_map()).project_out_all_params();
+    return holds(Values.is_singleton()) ? toInteger(Values.dim_max_val(0))
+                                        : std::nullopt;
+  };
+
+  GridAccess Found{};
+  ArrayRef<Subscript> Own = O.Subscripts;
+  ArrayRef<Subscript> Stored = W.M->Stmt->Ops.back().Subscripts;
+  for (auto [Dimension, At, Centre] :
+       enumerate(Own.take_back(Common.Rank), Stored.take_back(Common.Rank))) {
+    std::optional<int64_t> Offset = constantValue(At.Affine.sub(Centre.Affine));
+    if (!Offset)
+      Offset = ValueOn(Domain, At.Affine.sub(Centre.Affine));
+    if (!Offset || std::abs(*Offset) > MaxReach)
+      return std::nullopt;
+    Found.Offset[Common.axisOf(Dimension)] = int(*Offset);
+  }
+
+  isl::aff Step = dimensionOf(Domain.space(), 0);
+  for (unsigned Length : seq(1U, MaxPeriod + 1)) {
+    bool Repeats = true;
+    Found.Levels.assign(Length, {});
+    for (auto [Phase, Level] : enumerate(Found.Levels))
+      for (const Subscript &Sub : Own.drop_back(Common.Rank)) {
+        isl::pw_aff Rest =
+            Step.add_constant(-FirstStep - int64_t(Phase)).mod(Length);
+        std::optional<int64_t> Value = ValueOn(
+            Domain.intersect(Rest.eq_set(constantOn(Domain.space(), 0))),
+            Sub.Affine);
+        Repeats &= Value.has_value();
+        Level.push_back(Value.value_or(0));
+      }
+    if (Repeats)
+      return Found;
+  }
+  return std::nullopt;
+}
+
+Error Streamer::findAccesses(Sweep &W) {
+  for (auto [Id, O] : enumerate(W.M->Stmt->Ops)) {
+    if (!O.isAccess())
+      continue;
+    std::optional<GridAccess> Found = onGrid(W, O);
+    if (Found && (O.K == Op::Kind::Load || Found->Offset == Cell{})) {
+      Period = std::lcm<unsigned>(Period, Found->Levels.size());
+      W.Accesses[Id] = *Found;
+    } else if (Written.contains(O.Array) || O.Guard) {
+      return decline("an access is not at a fixed distance on the grid",
+                     W.M->Stmt->Location);
+    }
+  }
+  return Error::success();
+}
+
+StreamKernel Streamer::chain(unsigned Steps) const {
+  StreamKernel K = Common;
+  K.Steps = Steps;
+  auto FieldOf = [&](const Op &O, ArrayRef<int64_t> Level) {
+    for (auto [Id, Known] : enumerate(K.Fields))
+      if (Known.Array == O.Array && ArrayRef(Known.Level) == Level)
+        return unsigned(Id);
+    VersionId Initial = K.Versions.size();
+    K.Versions.push_back({unsigned(K.Fields.size())});
+    K.Fields.push_back({O.Array, to_vector<1>(Level), O.Ty, Initial, Initial});
+    return K.Versions.back().Field;
+  };
+
+  for (unsigned Step : seq(Steps))
+    for (auto [Area, W] : enumerate(Sweeps)) {
+      StreamKernel::Stage Next{W.M->Stmt, W.Counters, unsigned(Area), Step};
+      for (const auto &[Id, Access] : W.Accesses) {
+        const Op &O = Next.Stmt->Ops[Id];
+        unsigned Own = FieldOf(O, Access.Levels[Step % Access.Levels.size()]);
+        StreamKernel::Field &F = K.Fields[Own];
+        Next.Uses[Id] = {F.Final, Access.Offset};
+        if (O.K != Op::Kind::Store)
+          continue;
+        F.Final = Next.Makes[Id] = K.Versions.size();
+        K.Versions.push_back({Own});
+        if (!is_contained(F.Writers, Area))
+          F.Writers.push_back(Area);
+      }
+      K.Stages.push_back(std::move(Next));
+    }
+  return K;
+}
+
+/// A field is scratch if the first step overwrites, unread, all that any
+/// writes.
+void Streamer::findScratch(StreamKernel &K) const {
+  for (StreamKernel::Field &F : K.Fields) {
+    F.IsScratch = !F.Writers.empty() && all_of(F.Writers, [&](unsigned Area) {
+      return holds(Sweeps[Area].Cells.is_subset(Sweeps[F.Writers[0]].Cells));
+    });
+    for (const StreamKernel::Stage &Each : K.Stages)
+      for (const auto &[Id, Used] : Each.Uses)
+        if (Used.Version == F.Initial)
+          F.IsScratch &= Each.Makes.contains(Id) && !Each.Step &&
+                         !Each.Stmt->Ops[Id].Guard;
+  }
+}
+
+/// Sets the lags and the halos.
+static void schedulePlanes(StreamKernel &K) {
+  auto IsLoaded = [&](VersionId V) {
+    return K.Fields[K.Versions[V].Field].Initial == V;
+  };
+  for (const StreamKernel::Field &F : K.Fields)
+    K.Versions[F.Initial].Lag = INT_MAX;
+  std::vector<std::pair<Cell, Cell>> Halos(K.Versions.size());
+
+  for (StreamKernel::Stage &Each : K.Stages) {
+    Cell Before{}, After{};
+    for (const auto &[V, Offset] : make_second_range(Each.Uses)) {
+      if (!IsLoaded(V))
+        Each.Lag = std::max(Each.Lag,
+                            K.Versions[V].Lag + Offset[0] + isSideways(Offset));
+      for (unsigned Axis : seq(3U)) {
+        Before[Axis] =
+            std::max(Before[Axis], Halos[V].first[Axis] - Offset[Axis]);
+        After[Axis] =
+            std::max(After[Axis], Halos[V].second[Axis] + Offset[Axis]);
+        K.Before[Axis] = std::max(K.Before[Axis], Before[Axis]);
+        K.After[Axis] = std::max(K.After[Axis], After[Axis]);
+      }
+    }
+    // A load starts one plane early, which hides its latency.
+    for (const auto &[V, Offset] : make_second_range(Each.Uses))
+      if (IsLoaded(V))
+        K.Versions[V].Lag =
+            std::min(K.Versions[V].Lag, Each.Lag - Offset[0] - 1);
+    for (VersionId Made : make_second_range(Each.Makes)) {
+      K.Versions[Made].Lag = Each.Lag;
+      Halos[Made] = {Before, After};
+    }
+  }
+
+  for (const StreamKernel::Stage &Each : K.Stages)
+    for (const auto &[V, Offset] : make_second_range(Each.Uses))
+      if (StreamKernel::Version &Read = K.Versions[V]; isSideways(Offset))
+        Read.HaloAge = std::min(Read.HaloAge.value_or(INT_MAX),
+                                Each.Lag - Offset[0] - Read.Lag);
+}
+
+static int tuned(const char *Name, int Default) {
+  return getenv(Name) ? atoi(getenv(Name)) : Default;
+}
+
+/// Shapes the block. Gives false if a thread's registers or the block's shared
+/// memory would not do, or if too much of the tile would be halo.
+static bool fitBlock(StreamKernel &K) {
+  bool IsSolid = K.Rank == 3;
+  K.Threads = IsSolid ? Cell{1, tuned("TY", 8), tuned("TX", 64)}
+                      : Cell{1, 1, tuned("TX", 256)};
+  K.Patch = IsSolid ? Cell{1, tuned("PY", 4), tuned("PX", 1)}
+                    : Cell{1, 1, tuned("PX", 1)};
+  int Cells = K.Patch[1] * K.Patch[2];
+
+  std::vector<int> Oldest(K.Versions.size());
+  for (const StreamKernel::Stage &Each : K.Stages)
+    for (const auto &[V, Offset] : make_second_range(Each.Uses)) {
+      Oldest[V] = std::max(Oldest[V], Each.Lag - Offset[0] - K.Versions[V].Lag);
+      for (unsigned Axis : {1, 2})
+        K.Reach[Axis] =
+            std::max(K.Reach[Axis],
+                     divideCeilSigned(std::abs(Offset[Axis]), K.Patch[Axis]));
+    }
+  uint64_t Registers = 0, SharedBytes = 0;
+  for (auto [V, Age] : zip(K.Versions, Oldest)) {
+    uint64_t Bytes = sizeInBytes(K.Fields[V.Field].Ty);
+    Registers += divideCeil(Bytes, 4) * Age * Cells;
+    if (V.HaloAge)
+      SharedBytes += Bytes * Cells * K.sharedPlane();
+  }
+  K.SharedCopies =
+      2 * SharedBytes <= uint64_t(tuned("SH", MaxSharedBytes / 2)) ? 2 : 1;
+  return SharedBytes <= uint64_t(tuned("SHM", MaxSharedBytes)) &&
+         Registers <= uint64_t(tuned("REGS", IsSolid ? 88 : 64)) &&
+         K.interior(1) > 0 &&
+         3 * K.interior(1) * K.interior(2) >= K.tile(1) * K.tile(2);
+}
+
+Expected<Step> Streamer::run() {
+  if (Error E = orderSweeps())
+    return E;
+  for (Sweep &W : Sweeps) {
+    if (Error E = findArea(W))
+      return E;
+    if (Error E = findAccesses(W))
+      return E;
+  }
+
+  unsigned Most = tuned("STAGES", MaxStages) / Sweeps.size() / Period * Period;
+  for (unsigned Steps = Most; Steps && Steps * Sweeps.size() > 1;
+       Steps -= Period) {
+    StreamKernel K = chain(Steps);
+    if (any_of(K.Stages, [&](const StreamKernel::Stage &Each) {
+          return any_of(Each.Uses, [&](const auto &Used) {
+            return Each.Stmt->Ops[Used.first].Ty !=
+                   K.Fields[K.Versions[Used.second.Version].Field].Ty;
+          });
+        }))
+      return decline("a grid is accessed as more than one type");
+    schedulePlanes(K);
+    if (!fitBlock(K))
+      continue;
+    findScratch(K);
+    Step Mapped{std::move(K)};
+    weighTimeLoop(Mapped, P);
+    return Mapped;
+  }
+  return decline("the planes of two sweeps do not fit in the registers");
+}
+
+Expected<Step> gpu::overlappedTiles(const Part &P) { return Streamer(P).run(); }

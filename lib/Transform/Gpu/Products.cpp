@@ -1,0 +1,256 @@
+//===- Products.cpp - Register tiles and shared memory --------------------===//
+//
+// A product is any statement that updates its results along some loops, the
+// depth, from values that each change with only one of two groups of parallel
+// loops. That covers contractions, convolutions, distances and min-plus alike.
+//
+//===----------------------------------------------------------------------===//
+
+#include "poly/Support/IslUtils.h"
+#include "poly/Transform/Gpu/Kernels.h"
+#include "poly/Transform/Gpu/Portability.h"
+
+#include "llvm/ADT/SmallBitVector.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/Intrinsics.h"
+
+using namespace llvm;
+using namespace poly;
+using namespace poly::gpu;
+
+/// A block has room for so many bytes of staged values at each place.
+static constexpr uint64_t MaxStagedBytes = 32;
+/// With fewer results on a side, most of a block would idle.
+static constexpr double MinSide = 16, MinDepth = 4;
+
+namespace {
+
+using Axes = SmallVector<const Axis *, 3>;
+
+class Shaper {
+public:
+  explicit Shaper(const Part &P) : P(P), M(P.lead()), Ops(M.Stmt->Ops) {}
+
+  std::optional<Step> run();
+
+private:
+  bool findUpdate();
+  SmallBitVector sources(const Axis &A) const;
+  bool sortAxes();
+  bool stage(OpId Id);
+  bool staysInBounds(const Counters &Own) const;
+  bool runsDeep(const Axes &Side) const;
+  std::optional<ProductKernel::Matrix> matchMatrixUnits() const;
+
+  const Part &P;
+  const Member &M;
+  ArrayRef<Op> Ops;
+  ProductKernel K;
+  Axes Parallel, Depth, Rows, Lanes;
+  SmallBitVector FollowsResult, Visited;
+};
+
+} // namespace
+
+static bool variesAlong(const Axes &Group, OpId Id) {
+  return any_of(Group, [&](const Axis *A) { return A->Motions[Id].Varies; });
+}
+
+/// Finds the only store, and the load of the element that it updates.
+bool Shaper::findUpdate() {
+  K.Store = Ops.size() - 1;
+  unsigned Loads = 0;
+  for (auto [Id, O] : enumerate(Ops.drop_back())) {
+    bool IsResult = O.isAccess() && sameElement(O, Ops.back());
+    if (O.K == Op::Kind::Store || (O.isAccess() && O.Guard))
+      return false;
+    if (IsResult)
+      K.Load = Id;
+    Loads += IsResult;
+    FollowsResult.push_back(IsResult || any_of(O.uses(), [&](OpId Use) {
+                              return FollowsResult[Use];
+                            }));
+  }
+  return Loads == 1 &&
+         all_of(P.dependences(), std::mem_fn(&Dependence::IsUpdate));
+}
+
+/// The loads and counters, other than the result, that change along \p A.
+SmallBitVector Shaper::sources(const Axis &A) const {
+  SmallBitVector Changing(Ops.size());
+  for (auto [Id, O] : enumerate(Ops))
+    Changing[Id] = A.Motions[Id].Varies && Id != K.Load &&
+                   (O.K == Op::Kind::Load || O.K == Op::Kind::Affine);
+  return Changing;
+}
+
+bool Shaper::sortAxes() {
+  for (const Axis &A : M.Axes) {
+    bool IsStill = A.Motions[K.Store].Path == Motion::Walk::Still;
+    if (!Counters::along(A) || (!IsStill && !P.isParallel(A.Row)))
+      return false;
+    (IsStill ? Depth : Parallel).push_back(&A);
+  }
+  if (Parallel.empty())
+    return false;
+  // The lanes run along the results, so that their stores coalesce.
+  std::stable_partition(Parallel.begin(), Parallel.end(), [&](const Axis *A) {
+    return !A->Motions[K.Store].isContiguous();
+  });
+  SmallBitVector OfLanes = sources(*Parallel.back());
+  for (const Axis *A : Parallel)
+    if (sources(*A) == OfLanes)
+      Lanes.push_back(A);
+    else if (sources(*A).any() && !sources(*A).anyCommon(OfLanes))
+      Rows.push_back(A);
+
+  auto Size = [&](const Axes &Group) {
+    double Product = 1;
+    for (const Axis *A : Group)
+      Product *= P.steps(*A);
+    return Product;
+  };
+  return OfLanes.any() && Size(Rows) >= MinSide && Size(Lanes) >= MinSide &&
+         Size(Depth) >= MinDepth;
+}
+
+/// Stages the largest parts of op \p Id that belong to one side.
+bool Shaper::stage(OpId Id) {
+  const Op &O = Ops[Id];
+  if (Id == K.Load || Visited[Id] || O.K == Op::Kind::Constant ||
+      O.K == Op::Kind::Input)
+    return true;
+  Visited.set(Id);
+  bool OfLanes = variesAlong(Lanes, Id);
+  if (Id == K.Store || FollowsResult[Id] || (OfLanes && variesAlong(Rows, Id)))
+    return (Id == K.Store || O.K == Op::Kind::Compute) &&
+           all_of(O.uses(), [&](OpId Use) { return stage(Use); });
+  (OfLanes ? K.Lanes : K.Rows).Staged.push_back(Id);
+  return isVectorElement(O.Ty) || O.Ty->is16bitFPTy();
+}
+
+/// Whether threads may load for all results of the hull, and for each result
+/// that exists run the whole depth.
+bool Shaper::staysInBounds(const Counters &Own) const {
+  const Scop &S = P.env().S;
+  isl::set Instances = P.narrowed(M), AnyDepth = Instances;
+  for (const Axis *A : Depth)
+    AnyDepth = AnyDepth.eliminate(isl::dim::set, *Counters::along(*A), 1);
+  isl::set Hull = Own.Hull.intersect_params(S.Context);
+  if (!holds(AnyDepth.intersect(Hull).is_subset(Instances)))
+    return false;
+  if (holds(Hull.is_subset(Instances)))
+    return true;
+  return all_of(enumerate(Ops), [&](const auto &Each) {
+    if (Each.value().K != Op::Kind::Load || Each.index() == K.Load)
+      return true;
+    // The subscripts must mean something outside of the domain.
+    isl::map Access = isl::map::from_domain(Hull);
+    for (const Subscript &Sub : Each.value().Subscripts) {
+      std::optional<isl::aff> Function = onlyPiece(Sub.Affine);
+      if (!Function)
+        return false;
+      Access = Access.flat_range_product(Function->as_map());
+    }
+    return holds(
+        Hull.apply(Access).is_subset(boxAround(Instances.apply(Access))));
+  });
+}
+
+bool Shaper::runsDeep(const Axes &Side) const {
+  return any_of(seq<OpId>(K.Store), [&](OpId Id) {
+    return Depth.back()->Motions[Id].isContiguous() && variesAlong(Side, Id);
+  });
+}
+
+/// Matches `result + wide(left) * wide(right)`.
+std::optional<ProductKernel::Matrix> Shaper::matchMatrixUnits() const {
+  const Op &Sum = Ops[Ops.back().Operands.front()];
+  if (Ops.back().Guard || Sum.K != Op::Kind::Compute ||
+      K.Rows.Staged.size() != 1 || K.Lanes.Staged.size() != 1)
+    return std::nullopt;
+  OpId Left = K.Rows.Staged.front(), Right = K.Lanes.Staged.front();
+  auto Combines = [](ArrayRef<OpId> Operands, OpId A, OpId B) {
+    return Operands == ArrayRef({A, B}) || Operands == ArrayRef({B, A});
+  };
+
+  if (Sum.Callee) {
+    if (Sum.Callee->getIntrinsicID() != Intrinsic::fmuladd ||
+        Sum.Operands.back() != K.Load ||
+        !Combines(ArrayRef(Sum.Operands).drop_back(), Left, Right))
+      return std::nullopt;
+  } else {
+    if (Sum.Opcode != Instruction::Add && Sum.Opcode != Instruction::FAdd)
+      return std::nullopt;
+    OpId Term = Sum.Operands[Sum.Operands.front() == K.Load];
+    if (!Combines(Sum.Operands, K.Load, Term) ||
+        !is_contained({Instruction::Mul, Instruction::FMul},
+                      Ops[Term].Opcode) ||
+        !Combines(Ops[Term].Operands, Left, Right))
+      return std::nullopt;
+  }
+
+  if (!Instruction::isCast(Ops[Left].Opcode) ||
+      !Instruction::isCast(Ops[Right].Opcode))
+    return std::nullopt;
+  ProductKernel::Matrix Match{MatrixKind::Half, Ops[Left].Operands.front(),
+                              Ops[Right].Operands.front()};
+  Type *Narrow = Ops[Match.OfRows].Ty;
+  if (Narrow != Ops[Match.OfLanes].Ty)
+    return std::nullopt;
+  if (Sum.Ty->isIntegerTy(32) && Narrow->isIntegerTy(8)) {
+    Match.Kind = MatrixKind(2 * (Ops[Left].Opcode == Instruction::SExt) +
+                            (Ops[Right].Opcode == Instruction::SExt));
+    return Match;
+  }
+  // The matrix units add in an order and with a rounding of their own.
+  if (!Sum.Ty->isFloatTy() || !Narrow->is16bitFPTy() || !Sum.Flags.isFast())
+    return std::nullopt;
+  Match.Kind = Narrow->isHalfTy() ? MatrixKind::Half : MatrixKind::BFloat;
+  return Match;
+}
+
+std::optional<Step> Shaper::run() {
+  Visited.resize(Ops.size());
+  if (!isSpeculatable(*M.Stmt) || !findUpdate() || !sortAxes() ||
+      !stage(K.Store) || K.Rows.Staged.empty() || K.Lanes.Staged.empty())
+    return std::nullopt;
+  uint64_t Bytes = 0;
+  for (OpId Id : concat<OpId>(K.Rows.Staged, K.Lanes.Staged))
+    Bytes += sizeInBytes(Ops[Id].Ty);
+  Counters Own(P.env().S, P.pieces().front(), "_r");
+  if (Bytes > MaxStagedBytes || !staysInBounds(Own))
+    return std::nullopt;
+
+  K.What = Own.What;
+  SmallBitVector InBatch(Own.All.size(), true);
+  for (auto [Group, Places] : {std::pair(&Depth, &K.Depth),
+                               {&Rows, &K.Rows.Places},
+                               {&Lanes, &K.Lanes.Places}})
+    for (const Axis *A : *Group) {
+      Places->push_back(Own.All[*Counters::along(*A)]);
+      InBatch.reset(*Counters::along(*A));
+    }
+  for (unsigned Counter : InBatch.set_bits())
+    K.Batch.push_back(Own.All[Counter]);
+  K.Rows.RunsDeep = runsDeep(Rows);
+  K.Lanes.RunsDeep = runsDeep(Lanes);
+  K.OnMatrixUnits = matchMatrixUnits();
+  // More staged values than two would not leave room for 64 results.
+  K.Square = K.Rows.Staged.size() + K.Lanes.Staged.size() > 2 ? 4 : 8;
+
+  // Both processors then run from registers.
+  Pace Speed = plainPace(*M.Stmt);
+  Speed.OnHost /= 5;
+  Speed.Saturation *= 16;
+  Step Mapped{std::move(K)};
+  weigh(Mapped, P, Parallel, Speed);
+  return Mapped;
+}
+
+std::optional<Step> gpu::productKernel(const Part &P) {
+  if (P.members().size() != 1 || !P.unplaced().empty() ||
+      P.env().Opts.Tiling == Tiling::None)
+    return std::nullopt;
+  return Shaper(P).run();
+}

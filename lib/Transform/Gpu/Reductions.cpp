@@ -1,0 +1,60 @@
+//===- Reductions.cpp - A block for each result of a reduction ------------===//
+
+#include "poly/Support/IslUtils.h"
+#include "poly/Transform/Gpu/Kernels.h"
+
+using namespace llvm;
+using namespace poly;
+using namespace poly::gpu;
+
+std::optional<Step> gpu::reductionKernel(const Part &P) {
+  const Member &M = P.lead();
+  if (P.members().size() != 1 || !P.unplaced().empty() ||
+      P.dependences().empty() ||
+      !all_of(P.dependences(), std::mem_fn(&Dependence::IsReorderable)))
+    return std::nullopt;
+
+  ReductionKernel Kernel{.Folds = findReductions(*M.Stmt)};
+  if (!all_of(Kernel.Folds, std::mem_fn(&Reduction::IsReorderable)) ||
+      static_cast<size_t>(count_if(M.Stmt->Ops, [](const Op &O) {
+        return O.K == Op::Kind::Store;
+      })) != Kernel.Folds.size())
+    return std::nullopt;
+
+  SmallVector<const Axis *> Parallel;
+  SmallVector<unsigned> Deep;
+  for (const Axis &A : M.Axes) {
+    std::optional<unsigned> Counter = Counters::along(A);
+    if (P.isParallel(A.Row))
+      Parallel.push_back(&A);
+    else if (Counter && all_of(Kernel.Folds, [&](const Reduction &R) {
+               return A.Motions[R.Store].Path == Motion::Walk::Still;
+             }))
+      Deep.push_back(*Counter);
+    else
+      return std::nullopt;
+    if (!Counter)
+      return std::nullopt;
+  }
+
+  Counters Own(P.env().S, P.pieces().front(), "_r");
+  Kernel.What = Own.What;
+  isl::set OfResult = P.narrowed(M);
+  for (auto [Counter, Each] : enumerate(Own.All)) {
+    bool IsDeep = is_contained(Deep, Counter);
+    (IsDeep ? Kernel.Depth : Kernel.Results).push_back(Each);
+    if (!IsDeep)
+      OfResult = OfResult.intersect(withinBox(
+          dimensionOf(OfResult.space(), Counter), {Each.Name, Each.Name}));
+  }
+  Kernel.HasResult = OfResult.params().gist(P.env().S.Context);
+
+  // A block does the work of so many threads, after it has folded its shares.
+  constexpr double Gain = 128;
+  Pace Speed = plainPace(*M.Stmt);
+  Speed.InOneThread /= Gain;
+  Speed.Saturation /= Gain;
+  Step Mapped{std::move(Kernel)};
+  weigh(Mapped, P, Parallel, Speed);
+  return Mapped;
+}
