@@ -12,6 +12,10 @@ std::string poly::displayName(const Function &F) {
   return demangle(F.getName());
 }
 
+std::string poly::placeInTrace(const Function &F, const DebugLoc &Region) {
+  return displayName(F) + ":" + std::to_string(Region ? Region.getLine() : 0);
+}
+
 /// void (ptr Printed, ptr Text, i64 Length)
 static Function *printOnce(Module &M) {
   constexpr StringLiteral Name = "poly.trace";
@@ -49,9 +53,7 @@ void poly::emitTrace(IRBuilderBase &B, const DebugLoc &Region,
   Function &F = *B.GetInsertBlock()->getParent();
   Module &M = *F.getParent();
   std::string Line =
-      ("poly: " + displayName(F) + ":" + Twine(Region ? Region.getLine() : 0) +
-       ": " + Outcome + "\n")
-          .str();
+      ("poly: " + placeInTrace(F, Region) + ": " + Outcome + "\n").str();
   auto *Printed = new GlobalVariable(M, B.getInt32Ty(), /*isConstant=*/false,
                                      GlobalValue::InternalLinkage,
                                      B.getInt32(0), "poly.traced");

@@ -66,12 +66,11 @@ namespace {
 
 class Installer {
 public:
-  Installer(const Region &R, const Bindings &Ties, const Plan &P,
-            const Options &Opts)
-      : R(R), Ties(Ties), P(P), Opts(Opts), F(*R.Entering->getParent()),
+  Installer(const Region &R, const Bindings &Ties, const Options &Opts)
+      : R(R), Ties(Ties), Opts(Opts), F(*R.Entering->getParent()),
         Location(R.location()), B(F.getContext()) {}
 
-  void run(Function &Generated);
+  void run(ArrayRef<Version> Versions);
 
 private:
   BasicBlock *addBlock(const Twine &Name) {
@@ -79,12 +78,12 @@ private:
   }
   void openGuard();
   BasicBlock *onFailure(StringRef Reason);
-  void traceSuccess(Value *Outcome);
+  void traceSuccess(const Version &V, Value *Outcome);
+  void callInTurn(ArrayRef<Version> Versions, ArrayRef<Value *> Arguments);
   void rejoin(ArrayRef<Value *> LiveOuts);
 
   const Region &R;
   const Bindings &Ties;
-  const Plan &P;
   const Options &Opts;
   Function &F;
   DebugLoc Location;
@@ -122,9 +121,9 @@ BasicBlock *Installer::onFailure(StringRef Reason) {
   return Report;
 }
 
-void Installer::traceSuccess(Value *Outcome) {
-  std::string Line = ("ran " + name(Opts.Target) + ", " + P.TilingName).str();
-  if (Opts.Target != Target::OpenMP)
+void Installer::traceSuccess(const Version &V, Value *Outcome) {
+  std::string Line = ("ran " + name(V.Target) + ", " + V.TilingName).str();
+  if (V.Target != Target::OpenMP)
     return emitTrace(B, Location, Line);
   BasicBlock *Team = addBlock("poly.team"), *Alone = addBlock("poly.alone");
   BasicBlock *Next = addBlock("poly.ran");
@@ -136,6 +135,29 @@ void Installer::traceSuccess(Value *Outcome) {
     B.CreateBr(Next);
   }
   B.SetInsertPoint(Next);
+}
+
+void Installer::callInTurn(ArrayRef<Version> Versions,
+                           ArrayRef<Value *> Arguments) {
+  BasicBlock *Done = addBlock("poly.done");
+  for (const Version &V : Versions) {
+    CallInst *Outcome = B.CreateCall(V.Entry, Arguments);
+    Outcome->setCallingConv(V.Entry->getCallingConv());
+    BasicBlock *HasRun = addBlock("poly.success");
+    BasicBlock *Next =
+        &V != &Versions.back()
+            ? addBlock("poly.next")
+            : onFailure(isGpu(V.Target) ? "the GPU did not take it"
+                                        : "no scratch memory");
+    B.CreateCondBr(B.CreateICmpNE(Outcome, B.getInt8(uint8_t(Ran::Not))),
+                   HasRun, Next);
+    B.SetInsertPoint(HasRun);
+    if (Opts.Trace)
+      traceSuccess(V, Outcome);
+    B.CreateBr(Done);
+    B.SetInsertPoint(Next);
+  }
+  B.SetInsertPoint(Done);
 }
 
 void Installer::rejoin(ArrayRef<Value *> LiveOuts) {
@@ -156,13 +178,13 @@ void Installer::rejoin(ArrayRef<Value *> LiveOuts) {
   SplitBlockPredecessors(R.Exit, Ends.getArrayRef(), ".poly");
 }
 
-void Installer::run(Function &Generated) {
+void Installer::run(ArrayRef<Version> Versions) {
   for (llvm::Loop *L : R.Loops)
     addStringMetadataToLoop(L, KeptOriginal.data(), 1);
   openGuard();
   auto OnFailure = [&](StringRef Reason) { return onFailure(Reason); };
   Guard Checks(B, Ties, OnFailure);
-  Checks.emit(P.Size);
+  Checks.emit(Versions.back().Size);
 
   SmallVector<Value *> Arguments(Ties.Inputs.size()), LiveOuts;
   for (const LiveOut &Out : Ties.LiveOuts) {
@@ -171,28 +193,24 @@ void Installer::run(Function &Generated) {
                                  : Arguments[Out.Slot] = createSlot(B, Ty));
   }
   for (auto [Argument, Value, Formal] :
-       zip(Arguments, Ties.Inputs, Generated.args()))
+       zip(Arguments, Ties.Inputs, Versions.back().Entry->args()))
     if (Value)
       Argument = Checks.valueOf(*Value, Formal.getType());
   Checks.test(B.getTrue(), "");
 
-  CallInst *Outcome = B.CreateCall(&Generated, Arguments);
-  Outcome->setCallingConv(Generated.getCallingConv());
-  Checks.test(B.CreateICmpNE(Outcome, B.getInt8(uint8_t(Ran::Not))),
-              "no scratch memory");
-  if (Opts.Trace)
-    traceSuccess(Outcome);
+  callInTurn(Versions, Arguments);
   for (auto [Out, New] : zip(Ties.LiveOuts, LiveOuts))
     if (!Out.Value)
       New = B.CreateLoad(Out.Original->getType(), New);
   rejoin(LiveOuts);
 
   dropLifetimes(Ties.ScopedObjects);
-  if (P.Allocates || P.Forks || Opts.Trace || guardAllocates(Ties))
+  if (any_of(Versions, std::mem_fn(&Version::HasEffects)) || Opts.Trace ||
+      guardAllocates(Ties))
     allowNewEffects(F);
 }
 
-void poly::installVersion(const Region &R, const Bindings &Ties, const Plan &P,
-                          Function &Generated, const Options &Opts) {
-  Installer(R, Ties, P, Opts).run(Generated);
+void poly::installVersions(const Region &R, const Bindings &Ties,
+                           ArrayRef<Version> Versions, const Options &Opts) {
+  Installer(R, Ties, Opts).run(Versions);
 }

@@ -3,10 +3,12 @@
 #include "poly/Plugin/Pipeline.h"
 #include "poly/Analysis/BuildScop.h"
 #include "poly/CodeGen/EmitFunction.h"
+#include "poly/CodeGen/Gpu/EmitOffload.h"
 #include "poly/CodeGen/Trace.h"
 #include "poly/CodeGen/Versioning.h"
 #include "poly/Support/Decline.h"
 #include "poly/Support/Remarks.h"
+#include "poly/Transform/Gpu/Offload.h"
 #include "poly/Transform/Optimize.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -29,6 +31,10 @@ public:
 
 private:
   Error optimizeRegion(const Region &R);
+  Error addCpuVersion(const Region &R, Scop S,
+                      SmallVectorImpl<Version> &Versions);
+  Error addGpuVersion(const Region &R, const Scop &S,
+                      SmallVectorImpl<Version> &Versions);
   Error spend(unsigned &Left, unsigned Amount);
   void analyse();
   void visitLoopsIn(BasicBlock *ParentHeader);
@@ -55,25 +61,63 @@ Error FunctionOptimizer::optimizeRegion(const Region &R) {
   if (!Model)
     return Model.takeError();
   if (Opts.PrintRegions) {
-    errs() << "region " << displayName(F) << ':'
-           << (R.location() ? R.location().getLine() : 0) << '\n';
+    errs() << "region " << placeInTrace(F, R.location()) << '\n';
     print(errs(), Model->Program);
   }
   if (Error Spent = spend(StatementsLeft, Model->Program.Statements.size() + 2))
     return Spent;
 
-  Machine M = machineFor(F, Opts);
-  Expected<Plan> Best = optimize(std::move(Model->Program), M, Opts);
+  SmallVector<Version, 2> Versions;
+  if (isGpu(Opts.Target))
+    if (Error Reason = addGpuVersion(R, Model->Program, Versions))
+      remarkUnmet(*R.Path.front(), R.location(),
+                  "not on the GPU: " + toString(std::move(Reason)));
+  Error Reason = addCpuVersion(R, std::move(Model->Program), Versions);
+  if (Versions.empty())
+    return Reason;
+  consumeError(std::move(Reason));
+  installVersions(R, Model->Ties, Versions, Opts);
+  return Error::success();
+}
+
+static void remarkPlan(const Region &R, StringRef Summary,
+                       ArrayRef<std::string> Notes) {
+  remarkOptimized(*R.Path.front(), R.location(), Summary);
+  for (const std::string &Note : Notes)
+    remarkUnmet(*R.Path.front(), R.location(), Note);
+}
+
+Error FunctionOptimizer::addCpuVersion(const Region &R, Scop S,
+                                       SmallVectorImpl<Version> &Versions) {
+  Options OnHost = Opts;
+  if (isGpu(Opts.Target))
+    OnHost.Target = Target::Cpu;
+  Machine M = machineFor(F, OnHost);
+  Expected<Plan> Best = optimize(std::move(S), M, OnHost);
   if (!Best)
     return Best.takeError();
-  Expected<Function *> Generated = emitFunction(*Best, F, M, Opts);
+  Expected<Function *> Generated = emitFunction(*Best, F, M, OnHost);
   if (!Generated)
     return Generated.takeError();
+  remarkPlan(R, Best->Summary, Best->Notes);
+  Versions.push_back({*Generated, OnHost.Target, Best->TilingName, Best->Size,
+                      Best->Allocates || Best->Forks});
+  return Error::success();
+}
 
-  remarkOptimized(*R.Path.front(), R.location(), Best->Summary);
-  for (const std::string &Note : Best->Notes)
-    remarkUnmet(*R.Path.front(), R.location(), Note);
-  installVersion(R, Model->Ties, *Best, **Generated, Opts);
+Error FunctionOptimizer::addGpuVersion(const Region &R, const Scop &S,
+                                       SmallVectorImpl<Version> &Versions) {
+  Machine M = machineFor(F, Opts);
+  Expected<gpu::Plan> Best = gpu::offload(S, M, Opts);
+  if (!Best)
+    return Best.takeError();
+  Expected<Function *> Generated =
+      gpu::emitOffload(*Best, F, M, Opts, placeInTrace(F, R.location()));
+  if (!Generated)
+    return Generated.takeError();
+  remarkPlan(R, Best->Summary, Best->Notes);
+  Versions.push_back({*Generated, Opts.Target, name(Best->Shape).str(),
+                      Best->Size, /*HasEffects=*/true});
   return Error::success();
 }
 

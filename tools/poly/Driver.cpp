@@ -111,7 +111,7 @@ static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
   if (Links && Args.Opts.Target == Target::OpenMP)
     if (Error Failure = addOpenMP(F, Added))
       return Failure;
-  if (Links && Args.Opts.offloads())
+  if (Links && isGpu(Args.Opts.Target))
     if (Error Failure = addGpuLibrary(F, Self, Args.Opts.Target, Added))
       return Failure;
   return Added;

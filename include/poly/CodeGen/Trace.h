@@ -15,6 +15,9 @@ void emitTrace(llvm::IRBuilderBase &B, const llvm::DebugLoc &Region,
 /// What the trace and the printers call \p F.
 std::string displayName(const llvm::Function &F);
 
+/// `FUNCTION:LINE`
+std::string placeInTrace(const llvm::Function &F, const llvm::DebugLoc &Region);
+
 } // namespace poly
 
 #endif

@@ -8,11 +8,22 @@
 
 namespace poly {
 
-/// Puts a guard before \p R that calls \p Generated if it passes. The original
-/// stays as the fallback, and is marked so that Poly leaves it alone. This
-/// invalidates the dominator tree and the loops of the function.
-void installVersion(const Region &R, const Bindings &Ties, const Plan &P,
-                    llvm::Function &Generated, const Options &Opts);
+/// A generated function that takes the Scop's inputs, and returns a Ran.
+struct Version {
+  llvm::Function *Entry = nullptr;
+  poly::Target Target = Target::Cpu;
+  std::string TilingName;
+  SizeTest Size;
+  /// Whether it allocates, forks or calls a run-time library.
+  bool HasEffects = false;
+};
+
+/// Puts a guard before \p R that, if it passes, calls \p Versions until one of
+/// them runs. The last one's size test serves for all. The original stays as
+/// the fallback, and is marked so that Poly leaves it alone. This invalidates
+/// the dominator tree and the loops of the function.
+void installVersions(const Region &R, const Bindings &Ties,
+                     llvm::ArrayRef<Version> Versions, const Options &Opts);
 
 } // namespace poly
 

@@ -13,6 +13,10 @@ namespace poly {
 
 enum class Target : uint8_t { Cpu, OpenMP, Gpu, GpuEmulated };
 
+inline bool isGpu(Target Where) {
+  return Where == Target::Gpu || Where == Target::GpuEmulated;
+}
+
 enum class Tiling : uint8_t {
   Auto,
   None,
@@ -46,10 +50,6 @@ struct Options {
   /// What to print on standard error.
   bool PrintRegions = false, PrintDependences = false, PrintSchedule = false,
        PrintLoops = false, PrintPtx = false;
-
-  bool offloads() const {
-    return Target == Target::Gpu || Target == Target::GpuEmulated;
-  }
 };
 
 /// The names that options take, and that remarks and traces print.

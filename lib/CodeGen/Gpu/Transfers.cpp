@@ -36,9 +36,11 @@ void gpu::declareArrays(Host &H) {
   }
 }
 
-/// Loops over \p Elements, whose innermost are marked as vector loops.
-static loopir::Code scan(const Scop &S, const isl::set &Elements) {
-  unsigned Rank = count(Elements.tuple_dim());
+/// Loops over \p Elements. Those that step evenly through the host's memory are
+/// marked as vector loops.
+static loopir::Code scan(const Scop &S, const Array &A,
+                         const isl::set &Elements) {
+  unsigned Rank = A.Rank;
   auto Visitor = std::make_shared<Statement>(Statement{Elements});
   Visitor->Position.resize(Rank + 1);
   std::vector<Piece> Pieces{{0, Visitor, Elements}};
@@ -46,7 +48,8 @@ static loopir::Code scan(const Scop &S, const isl::set &Elements) {
   for (unsigned Dimension : reverse(seq(Rank))) {
     Row Coordinate{{0, dimensionOf(Elements.space(), Dimension)}};
     std::string Name = "_x" + std::to_string(Dimension);
-    if (Dimension + 1 == Rank)
+    if (Dimension + 1 == Rank &&
+        (Dimension || A.Kind == Array::Storage::Strided))
       N.Node = VectorLoop{Coordinate};
     else
       N = Nest{
@@ -83,22 +86,23 @@ static void listSpans(Host &H, ArrayId Id, Copy Direction,
   if (holds(Elements.is_empty()))
     return;
   Frame &F = H.F;
-  emit(F, scan(F.U.S, Elements), [&](const loopir::Code &Leaf) {
-    if (const auto *One = std::get_if<loopir::Run>(&Leaf.Node)) {
-      listSpan(H, Id, Direction, *One, F.constant(1));
-      return true;
-    }
-    const auto *Many = std::get_if<loopir::VectorFor>(&Leaf.Node);
-    if (!Many)
-      return false;
-    Interval Span{F.index(Many->Header.First), F.index(Many->Header.Last)};
-    F.ifThen(F.holdsAny(Span), [&] {
-      Frame::Scope Names(F);
-      Names.bind(Many->Header.Iterator, Span.First);
-      listSpan(H, Id, Direction, Many->Each, F.length(Span));
-    });
-    return true;
-  });
+  emit(F, scan(F.U.S, F.U.S.Arrays[Id], Elements),
+       [&](const loopir::Code &Leaf) {
+         if (const auto *One = std::get_if<loopir::Run>(&Leaf.Node)) {
+           listSpan(H, Id, Direction, *One, F.constant(1));
+           return true;
+         }
+         const auto *Many = std::get_if<loopir::VectorFor>(&Leaf.Node);
+         if (!Many)
+           return false;
+         Interval Span{F.index(Many->Header.First), F.index(Many->Header.Last)};
+         F.ifThen(F.holdsAny(Span), [&] {
+           Frame::Scope Names(F);
+           Names.bind(Many->Header.Iterator, Span.First);
+           listSpan(H, Id, Direction, Many->Each, F.length(Span));
+         });
+         return true;
+       });
 }
 
 void gpu::listTransfers(Host &H) {

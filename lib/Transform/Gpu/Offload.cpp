@@ -6,6 +6,7 @@
 #include "poly/Transform/Gpu/Kernels.h"
 #include "poly/Transform/Gpu/Mapping.h"
 #include "poly/Transform/Gpu/Portability.h"
+#include "poly/Transform/SizeTest.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,6 +17,8 @@ using namespace poly::gpu;
 
 /// Only large inputs are worth the trip.
 static constexpr double NominalExtent = 2048;
+/// With fewer, the host is done before the device has begun.
+static constexpr uint64_t MinimumPoints = 1 << 20;
 /// isl's scheduler grows too fast with more statements than this.
 static constexpr unsigned MaxScheduledStatements = 6;
 
@@ -74,7 +77,11 @@ bool Offloader::tileTime(const Part &Group, Step &Best) {
     Error Failure = Spent.check("tiling the time loop");
     if (!Failure && Tiled) {
       Best = std::move(*Tiled);
-      P.Shape = Shape;
+      const auto *Stream = Best.as<StreamKernel>();
+      if (Stream && Stream->Steps == 1 && Shape == Opts.Tiling)
+        Obstacle = "the planes of two steps do not fit in the registers";
+      P.Shape = std::max(P.Shape,
+                         Stream && Stream->Steps == 1 ? Tiling::Rect : Shape);
       return true;
     }
     std::string Why = toString(Tiled.takeError());
@@ -176,7 +183,12 @@ Error Offloader::run() {
   P.Root = inTurn(std::move(Steps));
   placeTemporaries();
   describe();
-  return Error::success();
+  if (Opts.Force)
+    return Error::success();
+  Budget Spent(S.ctx(), Opts.Budget);
+  P.Size = sizeTestFor(S, {});
+  P.Size.Minimum = MinimumPoints;
+  return Spent.check("counting the iterations");
 }
 
 Expected<gpu::Plan> gpu::offload(Scop S, const Machine &Host,

@@ -220,6 +220,8 @@ struct Plan {
   /// holds anything.
   std::map<ArrayId, ArrayFootprint> Footprints;
   Step Root;
+  /// A first test. The run-time library then weighs the copies and launches.
+  SizeTest Size;
   Tiling Shape = Tiling::None;
   std::string Summary;
   /// Requests that were not met, and why.
