@@ -41,6 +41,7 @@ public:
   void run();
 
 private:
+  void locate(Frame::Scope &Names);
   Value *field(unsigned Divisor, unsigned Modulus, unsigned Factor = 1);
   Value *add(Value *Left, Value *Right) {
     return F.B.CreateNSWAdd(Left, Right);
@@ -68,7 +69,8 @@ private:
   unsigned Edge, PerWord = 1, Vector = 4, Pitch;
   SmallVector<Operand, 2> Operands;
 
-  Grid Depths, Places[2];
+  Grid Batch, Depths, Places[2];
+  Value *Tiles[2] = {};
   /// The number of the block's first row and lane.
   Value *Corner[2] = {}, *Thread = nullptr;
   /// Variables, row by row.
@@ -158,6 +160,7 @@ Value *ProductEmitter::inShared(const Operand &O, Value *Buffer, Value *Word,
 void ProductEmitter::forResults(
     function_ref<void(BodyEmitter &, Value *, Value *)> Visit) {
   Frame::Scope Names(F);
+  locate(Names);
   Depths.bind(F, Names, F.constant(0));
   for (auto [Index, Result] : enumerate(Results)) {
     Value *Exists = F.B.getTrue();
@@ -298,6 +301,8 @@ void ProductEmitter::multiplySlab(Value *Buffer) {
 }
 
 void ProductEmitter::runDepth() {
+  Frame::Scope Names(F);
+  locate(Names);
   int64_t Slab = SlabWords * PerWord;
   Value *Zero = F.B.getInt32(0), *Deepest = F.plus(Depths.Count, -1);
   // The slabs that have a whole one after them.
@@ -313,6 +318,7 @@ void ProductEmitter::runDepth() {
     F.B.CreateStore(Other, Current);
   });
 
+  locate(Names);
   F.forEach({Rest, Deepest}, F.constant(Slab), [&](Value *Depth) {
     Value *Buffer = F.B.CreateXor(F.B.CreateLoad(F.B.getInt32Ty(), Current), 1);
     F.B.CreateStore(Buffer, Current);
@@ -326,31 +332,39 @@ void ProductEmitter::runDepth() {
   });
 }
 
+/// Finds the thread's place. Each part of the kernel does so anew, because the
+/// steady loop has no registers to spare for the others' addresses.
+void ProductEmitter::locate(Frame::Scope &Names) {
+  Thread = L.afresh(L.thread());
+  Value *Block = L.afresh(F.B.CreateTrunc(L.block(), F.B.getInt32Ty()));
+  for (SideId Side : {OfLanes, OfRows})
+    Corner[Side] = F.B.CreateNSWMul(
+        F.B.CreateZExt(takeDigit(F, Block, Tiles[Side]), F.B.getInt64Ty()),
+        F.constant(Edge));
+  Batch.bind(F, Names, F.B.CreateZExt(Block, F.B.getInt64Ty()));
+}
+
 void ProductEmitter::run() {
-  Grid Batch(H.F, K.Batch), Deep(H.F, K.Depth);
-  Value *Blocks = H.F.B.CreateSelect(H.F.B.CreateIsNull(Deep.Count), Deep.Count,
-                                     Batch.Count);
-  Value *Block = L.block();
+  Batch = Grid(H.F, K.Batch);
+  Depths = Grid(H.F, K.Depth);
+  Value *Blocks = H.F.B.CreateSelect(H.F.B.CreateIsNull(Depths.Count),
+                                     Depths.Count, Batch.Count);
+  Batch = L.pass(Batch);
+  Depths = L.pass(Depths);
   for (auto [Side, Own] : {std::pair(OfLanes, &K.Lanes), {OfRows, &K.Rows}}) {
     Grid OnHost(H.F, Own->Places);
-    Value *Tiles = H.F.divideUp(OnHost.Count, F.constant(Edge));
-    Blocks = multiplyCounts(H.F, Blocks, Tiles);
+    Value *Count = H.F.divideUp(OnHost.Count, F.constant(Edge));
+    Blocks = multiplyCounts(H.F, Blocks, Count);
     Places[Side] = L.pass(OnHost);
-    Corner[Side] =
-        F.B.CreateNSWMul(takeDigit(F, Block, L.pass(Tiles)), F.constant(Edge));
+    Tiles[Side] = L.pass(H.F.B.CreateTrunc(Count, F.B.getInt32Ty()));
   }
-  Frame::Scope Names(F);
-  L.pass(Batch).bind(F, Names, Block);
-  Depths = L.pass(Deep);
 
-  Thread = L.thread();
   while (Results.size() < size_t(K.Square) * K.Square)
     Results.push_back(F.variable(ResultTy));
   forResults([&](BodyEmitter &Instance, Value *Exists, Value *Result) {
     F.B.CreateStore(Instance.load(K.Load, Exists), Result);
   });
   runDepth();
-  Thread = L.thread();
   forResults([&](BodyEmitter &Instance, Value *Exists, Value *Result) {
     Instance.store(K.Store, F.B.CreateLoad(ResultTy, Result), Exists);
   });

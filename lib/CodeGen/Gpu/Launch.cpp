@@ -113,8 +113,14 @@ Launch::Launch(Host &H, BlockShape Shape)
 }
 
 Value *Launch::pass(Value *OnHost) {
-  if (isa<ConstantData>(OnHost))
-    return OnHost;
+  return isa<ConstantData>(OnHost) ? OnHost : addArgument(OnHost);
+}
+
+Value *Launch::afresh(Value *V) {
+  return F.B.CreateXor(V, addArgument(Constant::getNullValue(V->getType())));
+}
+
+Value *Launch::addArgument(Value *OnHost) {
   BasicBlock &Entry = F.Fn->getEntryBlock();
   IRBuilder<> B(&Entry, Entry.getFirstNonPHIOrDbgOrAlloca());
   Value *Slot = B.CreateConstInBoundsGEP1_64(B.getInt64Ty(), F.Fn->getArg(0),

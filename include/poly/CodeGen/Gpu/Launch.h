@@ -67,6 +67,10 @@ public:
   Interval pass(Interval OnHost);
   Grid pass(Grid OnHost);
 
+  /// \p V, but no compiler can tell. What is computed from the result is
+  /// computed afresh, and not kept in registers from earlier.
+  llvm::Value *afresh(llvm::Value *V);
+
   /// As an i32 and an i64.
   llvm::Value *thread();
   llvm::Value *block();
@@ -83,6 +87,7 @@ public:
   const BlockShape Shape;
 
 private:
+  llvm::Value *addArgument(llvm::Value *OnHost);
   llvm::Value *packArguments(unsigned &Count);
 
   /// Loads in the kernel, with the host's values that they stand for.
