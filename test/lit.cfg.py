@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -56,9 +57,10 @@ config.substitutions += [
     ("%compare", f'poly-compare "%s" {native}'),
     ("%cc", f"poly-clang -O3 -gline-tables-only {harness}"),
     ("%harness", harness),
+    ("%{python}", shlex.quote(sys.executable)),
     ("%build", shlex.quote(str(build))),
 ]
-config.recursiveExpansionLimit = 2
+config.recursiveExpansionLimit = 4
 
 config.available_features |= processor_features()
 if is_x86:

@@ -83,7 +83,7 @@ static Flags compileCommand(bool WithPoly, StringRef Source,
     Command = {std::string(DriverDir) + "/poly-clang", "--poly-trace"};
   else
     Command = {std::string(LLVMToolsDir) + "/clang"};
-  append_values(Command, "-O3", "-gline-tables-only",
+  append_values(Command, "-O3", "-gline-tables-only", "-fno-crash-diagnostics",
                 std::string("-I") + HarnessDir, Source.str());
   for (const std::string &Flag : CompilerFlags)
     if (WithPoly || !StringRef(Flag).starts_with("--poly-"))
