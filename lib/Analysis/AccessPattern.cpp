@@ -103,12 +103,18 @@ bool poly::sameElement(const Op &First, const Op &Second) {
   return Offsets && all_of(*Offsets, [](int64_t Offset) { return !Offset; });
 }
 
+bool poly::formsSquares(const Motion &Lanes, const Motion &Depth,
+                        unsigned Width) {
+  constexpr unsigned WidestSquare = 16;
+  return Width > 1 && Width <= WidestSquare &&
+         Lanes.Path == Motion::Walk::Strided &&
+         Depth.Path == Motion::Walk::Forward;
+}
+
 bool poly::isTransposable(const Op &Load, const Motion &Lanes,
                           const Motion &Depth, unsigned Width) {
-  constexpr unsigned WidestSquare = 16;
-  return Load.K == Op::Kind::Load && Load.uses().empty() && Width > 1 &&
-         Width <= WidestSquare && Lanes.Path == Motion::Walk::Strided &&
-         Depth.Path == Motion::Walk::Forward;
+  return Load.K == Op::Kind::Load && Load.uses().empty() &&
+         formsSquares(Lanes, Depth, Width);
 }
 
 SmallVector<OpId> poly::neededOps(const Statement &Stmt, ArrayRef<OpId> Roots,

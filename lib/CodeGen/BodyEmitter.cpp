@@ -90,16 +90,9 @@ Value *BodyEmitter::safeAddress(OpId Id, unsigned Lane) {
   return addressAt(Id, Shape.Active ? F.clamp(At, *Shape.Safe) : At);
 }
 
-SmallVector<Value *, 8> BodyEmitter::loadSquare(OpId Id) {
-  const Op &O = Stmt.Ops[Id];
-  SmallVector<Value *, 8> Square;
-  for (unsigned Lane : seq(Shape.Width))
-    Square.push_back(marked(
-        F.B.CreateAlignedLoad(widen(O.Ty), safeAddress(Id, Lane), O.Alignment),
-        O));
-
+static void transpose(Frame &F, MutableArrayRef<Value *> Square) {
   // Each round swaps the corners off the diagonal in squares of one size.
-  int Width = static_cast<int>(Shape.Width);
+  int Width = static_cast<int>(Square.size());
   for (int Size = 1; Size < Width; Size *= 2) {
     SmallVector<int> Low, High;
     for (int Lane : seq(Width)) {
@@ -113,6 +106,42 @@ SmallVector<Value *, 8> BodyEmitter::loadSquare(OpId Id) {
         Square[Top + Size] = F.B.CreateShuffleVector(Upper, Lower, High);
       }
   }
+}
+
+void BodyEmitter::storeSquare(OpId Id, SmallVector<Value *, 8> Square) {
+  const Op &O = Stmt.Ops[Id];
+  transpose(F, Square);
+  for (auto [Lane, Stored] : enumerate(Square))
+    marked(F.B.CreateAlignedStore(Stored, safeAddress(Id, Lane), O.Alignment),
+           O);
+}
+
+Value *BodyEmitter::loadLane(OpId Id, unsigned Lane, Value *Into) {
+  const Op &O = Stmt.Ops[Id];
+  Value *Pointer = safeAddress(Id, Lane);
+  if (!O.Guard)
+    return F.B.CreateInsertElement(
+        Into, marked(F.B.CreateAlignedLoad(O.Ty, Pointer, O.Alignment), O),
+        Lane);
+  Value *Mask = F.B.CreateLogicalAnd(
+      F.B.CreateICmpEQ(laneNumbers(), widen(F.constant(Lane))),
+      widen(guardOf(O)));
+  return marked(F.B.CreateMaskedLoad(
+                    Into->getType(),
+                    F.B.CreateGEP(O.Ty, Pointer, F.constant(-int64_t(Lane))),
+                    O.Alignment, Mask, Into),
+                O);
+}
+
+SmallVector<Value *, 8> BodyEmitter::loadSquare(OpId Id) {
+  const Op &O = Stmt.Ops[Id];
+  SmallVector<Value *, 8> Square;
+  for (unsigned Lane : seq(Shape.Width))
+    Square.push_back(marked(
+        F.B.CreateAlignedLoad(widen(O.Ty), safeAddress(Id, Lane), O.Alignment),
+        O));
+
+  transpose(F, Square);
   return Square;
 }
 

@@ -46,30 +46,39 @@ Lanes SteadyBlock::column(Value *Lane, bool IsPartial) const {
   return {&Across, T.Lanes, Active, Active};
 }
 
+static bool readsSquares(const SteadyBlock &Block, OpId Id) {
+  return isTransposable(Block.Stmt.Ops[Id], Block.Across.Motions[Id],
+                        Block.Depth.Motions[Id], Block.T.Lanes);
+}
+
+Value *poly::forSquares(const SteadyBlock &Block, Interval Depths,
+                        function_ref<void(Value *, unsigned, Squares)> Body) {
+  Frame &F = Block.F;
+  unsigned Width = Block.T.Lanes;
+  Depths.Last = F.plus(Depths.Last, 1 - int64_t(Width));
+  return F.forEach(Depths, F.constant(Width), [&](Value *First) {
+    std::map<std::pair<OpId, unsigned>, SmallVector<Value *, 8>> Loaded;
+    for (unsigned Step : seq(Width))
+      Body(F.plus(First, Step), Step,
+           [&](BodyEmitter &At, OpId Id, unsigned Copy) -> Value * {
+             if (!readsSquares(Block, Id))
+               return nullptr;
+             if (!Step)
+               Loaded[{Id, Copy}] = At.loadSquare(Id);
+             return Loaded.at({Id, Copy})[Step];
+           });
+  });
+}
+
 void poly::forDepths(const SteadyBlock &Block, Interval Depths,
                      ArrayRef<OpId> Ops,
                      function_ref<void(Value *, Squares)> Body) {
   Frame &F = Block.F;
-  unsigned Width = Block.T.Lanes;
-  auto IsTransposable = [&](OpId Id) {
-    return isTransposable(Block.Stmt.Ops[Id], Block.Across.Motions[Id],
-                          Block.Depth.Motions[Id], Width);
-  };
-  if (any_of(Ops, IsTransposable))
-    Depths.First = F.forEach(
-        {Depths.First, F.plus(Depths.Last, 1 - int64_t(Width))},
-        F.constant(Width), [&](Value *First) {
-          std::map<std::pair<OpId, unsigned>, SmallVector<Value *, 8>> Loaded;
-          for (unsigned Step : seq(Width))
-            Body(F.plus(First, Step),
-                 [&](BodyEmitter &At, OpId Id, unsigned Copy) -> Value * {
-                   if (!IsTransposable(Id))
-                     return nullptr;
-                   if (!Step)
-                     Loaded[{Id, Copy}] = At.loadSquare(Id);
-                   return Loaded.at({Id, Copy})[Step];
-                 });
-        });
+  if (any_of(Ops, [&](OpId Id) { return readsSquares(Block, Id); }))
+    Depths.First = forSquares(Block, Depths,
+                              [&](Value *Depth, unsigned, Squares Transposed) {
+                                Body(Depth, Transposed);
+                              });
   F.forEach(Depths, F.constant(1), [&](Value *Depth) {
     Body(Depth,
          [](BodyEmitter &, OpId, unsigned) -> Value * { return nullptr; });
@@ -104,11 +113,14 @@ static void emitBlock(SteadyBlock &Block, Interval All, const Code *Rest) {
   Value *Runs = F.B.CreateAnd(F.holdsAny(Steady),
                               T.MasksEdges ? F.holdsAny(Block.Rows) : Full);
   auto Kernel = [&] {
+    F.locate(Block.Stmt.Location);
+    if (T.Ordered)
+      return T.Lanes > 1 ? emitForwardedRange(Block) : emitOrderedRange(Block);
     fillPacks(Block);
     F.ifThen(
         T.MasksEdges ? Full : F.B.getTrue(),
-        [&] { emitSteadyRange(Block, false); },
-        [&] { emitSteadyRange(Block, true); });
+        [&] { emitIndependentRange(Block, false); },
+        [&] { emitIndependentRange(Block, true); });
   };
   if (!Rest)
     return F.ifThen(Runs, Kernel);

@@ -258,6 +258,10 @@ Value *Frame::variable(Type *Ty, Value *Initial) {
   return Slot;
 }
 
+Value *Frame::read(Value *Variable) {
+  return B.CreateLoad(cast<AllocaInst>(Variable)->getAllocatedType(), Variable);
+}
+
 Value *Frame::scratch(uint64_t Offset) {
   return B.CreatePtrAdd(Names.at(Scratch), B.getInt64(Offset));
 }

@@ -166,7 +166,6 @@ static void fillMissing(const SteadyBlock &Block, Value *Number,
 
 void poly::fillPacks(const SteadyBlock &Block) {
   Frame &F = Block.F;
-  F.locate(Block.Stmt.Location);
   if (!Block.Node.LanePacks.empty())
     fillMissing(Block, F.plus(panelOf(Block), 1), Block.Columns,
                 [&](Interval Depths) { packLanes(Block, Depths); });

@@ -76,6 +76,12 @@ std::optional<SmallVector<int64_t, 4>> poly::coefficients(const isl::aff &F) {
   return Result;
 }
 
+bool poly::involvesParameters(const isl::aff &Function) {
+  return isl_aff_involves_dims(Function.get(), isl_dim_param, 0,
+                               count(Function.dim(isl::dim::param))) !=
+         isl_bool_false;
+}
+
 bool poly::involvesDimension(const isl::pw_aff &Function, unsigned Position) {
   return isl_pw_aff_involves_dims(Function.get(), isl_dim_in, Position, 1) !=
          isl_bool_false;

@@ -113,6 +113,7 @@ poly::findAxes(const Scop &S, const Piece &P, const Rows &Candidates,
     A.Step = Steps[FirstAxis + Place];
     A.Scale = std::max<int64_t>(1, Known.change(FirstAxis + Place, A.Step));
     A.Extent = constantExtent(P.Instances, Candidates[A.Row].at(P.Id));
+    A.IsDisplaced = involvesParameters(Candidates[A.Row].at(P.Id));
     A.Motions = motionAlong(S, *P.Stmt, A.Step);
   }
   return Axes;

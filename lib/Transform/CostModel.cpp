@@ -44,7 +44,8 @@ static double linesOf(const Part &P, const Member &M, OpId Id) {
 
 double poly::cacheLines(const Part &P) {
   // Accesses that move through one array in the same way share their lines.
-  using Path = std::map<RowId, SmallVector<int64_t, 3>>;
+  // Loops that are not tiled cover the same elements, whichever rows they are.
+  using Path = std::map<SmallVector<int64_t, 3>, std::pair<RowId, bool>>;
   std::map<std::pair<ArrayId, Path>, double> Lines;
   SmallVector<ArrayId, 2> Unplaced = P.unplaced();
   for (const Member &M : P.members())
@@ -54,7 +55,9 @@ double poly::cacheLines(const Part &P) {
       Path Moves;
       for (const Axis &A : M.Axes)
         if (A.Motions[Id].Path != Motion::Walk::Still)
-          Moves[A.Row] = A.Motions[Id].Slopes;
+          Moves[A.Motions[Id].Slopes] = P.tileSize(A.Row)
+                                            ? std::pair(A.Row, A.IsDisplaced)
+                                            : std::pair(~0U, false);
       double &Known = Lines[{O.Array, Moves}];
       Known = std::max(Known, linesOf(P, M, Id));
     }

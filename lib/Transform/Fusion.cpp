@@ -40,6 +40,8 @@ public:
 private:
   void consider(const Cluster &Group, Scheduler Algorithm, Strategy How,
                 const Budget &Spent);
+  void consider(const Cluster &Group, const Rows &Candidates, Strategy How,
+                const Budget &Spent, bool IsRequested = false);
   void considerTimeTiles(const Part &Whole, const Cluster &Group,
                          std::string &Obstacle);
   void reschedule(const Cluster &Group, Strategy How, const Budget &Spent);
@@ -63,7 +65,7 @@ static double nominalExtent(const Scop &S) {
   unsigned Depth = 0;
   for (const Statement &Stmt : S.Statements)
     Depth = std::max(Depth, Stmt.depth());
-  return Depth <= 2 ? 4000 : Depth == 3 ? 1500 : 250;
+  return Depth <= 2 ? 4000 : Depth == 3 ? 1000 : 250;
 }
 
 Chooser::Chooser(const Scop &S, const Dependences &Deps, const Machine &M,
@@ -72,14 +74,19 @@ Chooser::Chooser(const Scop &S, const Dependences &Deps, const Machine &M,
 
 void Chooser::consider(const Cluster &Group, Scheduler Algorithm, Strategy How,
                        const Budget &Spent) {
-  Rows Candidates = schedule(S, Group, Deps, Algorithm);
+  consider(Group, schedule(S, Group, Deps, Algorithm), How, Spent,
+           Algorithm == Opts.Scheduler);
+}
+
+void Chooser::consider(const Cluster &Group, const Rows &Candidates,
+                       Strategy How, const Budget &Spent, bool IsRequested) {
   Setting Env{S, M, Opts, Candidates, NominalExtent};
   std::optional<Outcome> Planned = planNest(Part(Env, Group, Deps), How, Spent);
   if (!Planned)
     return;
   double Cycles = totalCycles(Planned->Root, M);
   Candidate &Known = Best[Group];
-  if (Cycles * Margin < Known.Cycles || Algorithm == Opts.Scheduler)
+  if (Cycles * Margin < Known.Cycles || IsRequested)
     Known = {std::move(*Planned), Cycles};
 }
 
@@ -103,11 +110,22 @@ void Chooser::reschedule(const Cluster &Group, Strategy How,
   if (Opts.Scheduler != Scheduler::Auto)
     return consider(Group, Opts.Scheduler, How, Spent);
   consider(Group, Scheduler::Pluto, How, Spent);
+  auto LacksVectors = [&] {
+    return !How.FusesStreams &&
+           !Best[Group].Planned.Root.contains([](const Nest &N) {
+             const auto *T = N.as<RegisterTile>();
+             return (T && T->Lanes > 1) || N.as<VectorLoop>();
+           });
+  };
+  for (int64_t Factor : {1, 2})
+    if (Group.size() == 1 && S.Statements[Group[0]].depth() > 1 &&
+        LacksVectors())
+      consider(
+          Group,
+          skewInnermost(schedule(S, Group, Deps, Scheduler::Original), Factor),
+          How, Spent);
   // Feautrier's rows find inner parallelism where there is no band to tile.
-  if (!Best[Group].Planned.Root.contains([](const Nest &N) {
-        return N.as<RegisterTile>() || N.as<VectorLoop>();
-      }) &&
-      !How.FusesStreams)
+  if (LacksVectors())
     consider(Group, Scheduler::Feautrier, How, Spent);
 }
 

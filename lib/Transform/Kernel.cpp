@@ -2,7 +2,7 @@
 
 #include "poly/Transform/Kernel.h"
 #include "poly/Analysis/ErrnoCalls.h"
-#include "poly/Analysis/Reductions.h"
+#include "poly/Analysis/Forwarding.h"
 #include "poly/Transform/KernelCost.h"
 
 #include "llvm/Analysis/VectorUtils.h"
@@ -33,9 +33,8 @@ bool Kernel::crossesRows(const Statement &Stmt) const {
 
 bool Kernel::transposes(const Statement &Stmt) const {
   return any_of(neededOps(Stmt, {}, LanePacks), [&](OpId Id) {
-    return !is_contained(LanePacks, Id) &&
-           isTransposable(Stmt.Ops[Id], motionOf(Lanes, Id),
-                          motionOf(Depth, Id), Width);
+    return !is_contained(LanePacks, Id) && !Stmt.Ops[Id].Guard &&
+           formsSquares(motionOf(Lanes, Id), motionOf(Depth, Id), Width);
   });
 }
 
@@ -153,9 +152,14 @@ static void addBlocked(const Part &P, const Member &M, Kernel K,
                        SmallVectorImpl<Kernel> &Ranked) {
   if (K.Lanes)
     K.Width = vectorWidth(P, *M.Stmt, *K.Lanes);
+  if (K.Recurs && K.Lanes &&
+      !findForwardings(*M.Stmt, K.Depth->Motions, K.Lanes->Motions, K.Width))
+    return;
   if (!K.Recurs && !accumulates(*M.Stmt, *K.Depth) && !K.transposes(*M.Stmt))
     return;
-  if (K.Rows && K.Width > 1 && P.env().Opts.Tiling != Tiling::None)
+  // Packs pay only where many blocks share them.
+  if (K.Rows && K.Width > 1 && !P.served() &&
+      P.env().Opts.Tiling != Tiling::None)
     findPacks(*M.Stmt, K);
 
   std::optional<Kernel> Best;
@@ -163,7 +167,8 @@ static void addBlocked(const Part &P, const Member &M, Kernel K,
     for (unsigned Vectors : {1, 2, 3, 4, 6, 8}) {
       K.RowCount = RowCount;
       K.Vectors = Vectors;
-      if ((RowCount > 1) != bool(K.Rows) || (!K.Lanes && Vectors > 1) ||
+      if ((RowCount > 1) != bool(K.Rows) ||
+          ((!K.Lanes || K.Recurs) && Vectors > 1) ||
           (K.Lanes && K.laneCount() == 1) || !fitsRegisters(P, M, K))
         continue;
       K.Cycles = cyclesPerInstance(P, M, K);
@@ -206,11 +211,16 @@ SmallVector<Kernel, 4> poly::rankKernels(const Part &P, const Member &M,
           if (Lanes != Rows && Lanes != Depth && Rows != Depth &&
               (Accumulates || !Rows))
             addBlocked(P, M, {Depth, Rows, Lanes}, Ranked);
-    if (is_contained(Recurring, Depth) && P.members().size() == 1)
-      for (const Axis *Rows : reverse(Solid))
-        if (Rows != Depth)
-          addBlocked(P, M, {.Depth = Depth, .Rows = Rows, .Recurs = true},
-                     Ranked);
+    if (!is_contained(Recurring, Depth) || P.members().size() > 1)
+      continue;
+    for (const Axis *Other : reverse(Solid)) {
+      if (Other == Depth)
+        continue;
+      addBlocked(P, M, {.Depth = Depth, .Rows = Other, .Recurs = true}, Ranked);
+      if (is_contained(Independent, Other))
+        addBlocked(P, M, {.Depth = Depth, .Lanes = Other, .Recurs = true},
+                   Ranked);
+    }
   }
   erase_if(Ranked, [&](const Kernel &K) { return K.Cycles >= Plain->Cycles; });
   stable_sort(Ranked, [](const Kernel &A, const Kernel &B) {

@@ -1,6 +1,7 @@
 //===- KernelCost.cpp - The cycles and registers of a kernel --------------===//
 
 #include "poly/Transform/KernelCost.h"
+#include "poly/Analysis/Forwarding.h"
 
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Intrinsics.h"
@@ -28,12 +29,22 @@ struct Copies {
         IsHoisted(O.K == Op::Kind::Store ? Step.Path == Motion::Walk::Still
                                          : !Step.Varies),
         IsTransposed(K.Depth && !IsPacked &&
-                     isTransposable(O, Across, Step, Width)) {}
+                     isTransposable(O, Across, Step, Width)) {
+    IsTransposed |= K.Depth && O.K == Op::Kind::Store && !O.Guard &&
+                    formsSquares(Across, Step, Width);
+    if (!K.Recurs || K.Width == 1 || !O.isAccess())
+      return;
+    auto Found =
+        findForwardings(Stmt, K.Depth->Motions, K.Lanes->Motions, K.Width);
+    IsForwarded =
+        any_of(*Found, [&](const Forwarding &Link) { return Link.Load == Id; });
+    IsTransposed &= !IsForwarded;
+  }
 
   const Op &O;
   const Motion &Step, &Across, &Down;
   unsigned Count, Width;
-  bool IsPacked, IsHoisted, IsTransposed;
+  bool IsPacked, IsHoisted, IsTransposed, IsForwarded = false;
 };
 
 } // namespace
@@ -194,6 +205,8 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
     Issued += C.O.K >= Op::Kind::Compute ? Times : 0;
     if (C.IsPacked) {
       Memory += Times * (C.Width > 1 ? 1.25 : 0.5);
+    } else if (C.IsForwarded) {
+      Arithmetic += Times;
     } else if (C.IsTransposed) {
       Memory += Times;
       Arithmetic += Times * 0.75 * Log2_32(C.Width);
@@ -216,7 +229,7 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
 
 bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
   const Machine &Target = P.env().M;
-  unsigned Held = 0, Passing = 1, Pointers = 0, Length = 0;
+  unsigned Held = 0, Passing = 1, Pointers = 0, Length = 0, Square = 0;
   bool AllIntegers = true;
   std::vector<Copies> Ops = evaluated(*M.Stmt, K);
   for (const Copies &C : Ops) {
@@ -229,7 +242,8 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
     unsigned Registers =
         divideCeil(C.Width * sizeInBytes(C.O.Ty), Target.VectorBytes);
     if (C.IsTransposed) {
-      Held += C.Count * C.Width * Registers;
+      // A square that spills still beats a gather, so only one is counted.
+      Square = std::max(Square, C.Count * C.Width * Registers / 2);
       Pointers += C.Count > 1 ? PointerRegisters + 1 : 0;
     } else if ((IsResult || (IsLoaded && !IsOldResult)) && C.IsHoisted)
       Held += C.Count * Registers;
@@ -250,6 +264,6 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
                 : std::min(Passing, 6U);
   if (K.Width == 1 && AllIntegers)
     return Held + Pointers <= PointerRegisters + 2 && Length <= MaxBlockOps;
-  return Held + Passing <= Target.VectorRegisters &&
+  return Held + Square + Passing <= Target.VectorRegisters &&
          Pointers <= PointerRegisters && Length <= MaxBlockOps;
 }

@@ -53,9 +53,11 @@ void Part::refreshAxes() {
 }
 
 const Member &Part::lead() const {
+  auto Weight = [&](const Member &M) {
+    return std::pair(instances(M) / (M.IsServed ? 2 : 1), M.Stmt->Ops.size());
+  };
   return *max_element(Members, [&](const Member &A, const Member &B) {
-    return std::pair(instances(A), A.Stmt->Ops.size()) <
-           std::pair(instances(B), B.Stmt->Ops.size());
+    return Weight(A) < Weight(B);
   });
 }
 
@@ -173,10 +175,16 @@ Part Part::inside(RowId Id, const Box &Tile) const {
   return Inner;
 }
 
-Part Part::without(RowId Id) const {
-  Part Outer = *this;
-  Outer.Boxes.erase(Id);
-  return Outer;
+Part Part::rest(RowId Id, StatementId Served) const {
+  Part Rest = *this;
+  Rest.Boxes.erase(Id);
+  for (Member &M : Rest.Members)
+    M.IsServed |= M.Id == Served;
+  return Rest;
+}
+
+unsigned Part::served() const {
+  return count_if(Members, std::mem_fn(&Member::IsServed));
 }
 
 Part Part::select(ArrayRef<unsigned> Chosen) const {

@@ -23,6 +23,9 @@
 using namespace llvm;
 using namespace poly;
 
+/// Each kernel in a cycle of statements nests the code of the others deeper.
+static constexpr unsigned MaxKernels = 3;
+
 namespace {
 
 /// What the heaviest statement of a part would like.
@@ -285,8 +288,7 @@ std::optional<Nest> Planner::shareStreams(const Part &P, const Wish &W) {
   }
   Tiles Both = Across;
   Both.append(Along);
-  if (P.env().Opts.Tiling == Tiling::None ||
-      !shrinkToFit(P, Both, M.L2Bytes / 2))
+  if (P.env().Opts.Tiling == Tiling::None || !shrinkToFit(P, Both))
     return std::nullopt;
   for (const Tile &T : Both)
     if (refines(P, T))
@@ -300,7 +302,7 @@ std::optional<Nest> Planner::kernel(const Part &P, const Wish &W) {
     return std::nullopt;
   const Member &Lead = W.Cycle.lead();
   for (const Kernel &K : ArrayRef(W.Kernels).drop_back().take_front(3)) {
-    if (InBlock)
+    if (InBlock && (!P.served() || Lead.IsServed))
       break;
     Tiles Wanted = tilesAround(W.Cycle, Lead, K);
     if (Wanted.front().Size == 1)
@@ -309,7 +311,8 @@ std::optional<Nest> Planner::kernel(const Part &P, const Wish &W) {
         shapeBlocks(W.Cycle, Lead, K, std::to_string(NextName++));
     if (!T)
       continue;
-    erase_if(Wanted, [](const Tile &Cut) { return Cut.IsOptional; });
+    erase_if(Wanted,
+             [&](const Tile &Cut) { return Cut.IsOptional || InBlock; });
     return loops(P, Wanted,
                  [&](const Part &Inner) { return registerTile(Inner, K, *T); });
   }
@@ -322,11 +325,16 @@ Nest Planner::registerTile(const Part &P, const Kernel &K, RegisterTile T) {
   std::optional<Part> Rest = placeBlocks(P, K, T);
   WasHindered |= K.Width == 1;
   Nest N = nestOf(P, std::move(T));
-  N.Cost.Cycles = P.instances(P.lead()) * K.Cycles;
+  for (const Member &M : P.members())
+    N.Cost.Cycles += P.instances(M) * K.Cycles;
   if (Rest) {
     SaveAndRestore Entered(InBlock, true);
     SaveAndRestore Unchanged(WasHindered);
-    N.Children.push_back(Rest->members().size() > 1
+    // Another statement that is as deep gets a kernel too, block by block.
+    bool WantsKernel = !Rest->members().empty() && !Rest->lead().IsServed &&
+                       Rest->served() < MaxKernels &&
+                       Rest->lead().Axes.size() >= P.lead().Axes.size();
+    N.Children.push_back(Rest->members().size() > 1 && !WantsKernel
                              ? loops(*Rest, Tile{K.Depth->Row})
                              : plan(*Rest));
   }
@@ -361,12 +369,14 @@ Tiles Planner::bandTiles(const Part &P, const Wish &W) const {
   for (const Tile &T : W.Wanted)
     if (P.allows(T.Row))
       Band.push_back(K.Lanes && T.Row == K.Lanes->Row
-                         ? Tile{T.Row, 32 * K.laneCount(), 4 * K.laneCount()}
+                         ? Tile{T.Row,
+                                std::max<int64_t>(K.laneCount(), 32 * K.Width),
+                                std::max<int64_t>(K.laneCount(), 4 * K.Width)}
                          : Tile{T.Row, 32, 2 * T.Granule});
   for (Tile &T : Band)
     T.Size = std::max<int64_t>(1, T.Size / T.Granule) * T.Granule;
   if (InBlock || Band.size() < 2 || P.env().Opts.Tiling == Tiling::None ||
-      !shrinkToFit(P, Band, P.env().M.L2Bytes / 2))
+      !shrinkToFit(P, Band))
     Band.clear();
   return Band;
 }

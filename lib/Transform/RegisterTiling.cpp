@@ -253,11 +253,12 @@ std::optional<RegisterTile> poly::shapeBlocks(const Part &P, const Member &M,
   T.Ordered = K.Recurs;
   if (K.crossesRows(*M.Stmt))
     T.LookAhead = K.rowsAtOnce(*M.Stmt);
-  T.MasksEdges = K.Width > 1 && all_of(enumerate(M.Stmt->Ops), [&](auto O) {
-                   return !O.value().isAccess() ||
-                          !K.Lanes->Motions[O.index()].isContiguous() ||
-                          P.env().M.masks(sizeInBytes(O.value().Ty));
-                 });
+  T.MasksEdges =
+      K.Width > 1 && !K.Recurs && all_of(enumerate(M.Stmt->Ops), [&](auto O) {
+        return !O.value().isAccess() ||
+               !K.Lanes->Motions[O.index()].isContiguous() ||
+               P.env().M.masks(sizeInBytes(O.value().Ty));
+      });
   if (!Shaper(P, M, K, T).run())
     return std::nullopt;
 
@@ -291,7 +292,7 @@ std::optional<Part> poly::placeBlocks(const Part &P, const Kernel &K,
 
   if (T.IsComplete)
     return std::nullopt;
-  return Block.without(K.Depth->Row).restrict([&](const Member &M) {
+  return Block.rest(K.Depth->Row, T.Kernel.Id).restrict([&](const Member &M) {
     return withinBox(P.coordinate(K.Depth->Row, M.Id),
                      M.Id == T.Kernel.Id ? T.KernelRest : T.OtherRest);
   });

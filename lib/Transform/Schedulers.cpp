@@ -106,3 +106,10 @@ Rows poly::schedule(const Scop &S, ArrayRef<StatementId> Group,
     collectRows(S, Group, Tree.root(), Result);
   return Result;
 }
+
+Rows poly::skewInnermost(Rows Candidates, int64_t Factor) {
+  const Row &Previous = Candidates[Candidates.size() - 2];
+  for (auto &[Id, Coordinate] : Candidates.back())
+    Coordinate = Coordinate.add(Previous.at(Id).scale(Factor));
+  return Candidates;
+}

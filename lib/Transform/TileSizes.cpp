@@ -108,21 +108,21 @@ Tiles poly::tilesAround(const Part &P, const Member &M, const Kernel &K) {
   return Result;
 }
 
-bool poly::shrinkToFit(const Part &P, MutableArrayRef<Tile> Wanted,
-                       uint64_t Bytes) {
-  auto Fits = [&] {
+bool poly::shrinkToFit(const Part &P, MutableArrayRef<Tile> Wanted) {
+  uint64_t Cache = P.env().M.L2Bytes;
+  auto Fits = [&](uint64_t Bytes) {
     Part Inner = P;
     for (const Tile &T : Wanted)
       Inner.resize(T.Row, T.Size);
     return cacheLines(Inner) * Machine::LineBytes <= double(Bytes);
   };
-  while (!Fits()) {
+  while (!Fits(Cache / 2)) {
     auto Slack = [](const Tile &T) { return T.Size / T.Granule; };
     Tile *Largest = max_element(Wanted, [&](const Tile &A, const Tile &B) {
       return Slack(A) < Slack(B);
     });
     if (Largest == Wanted.end() || Slack(*Largest) < 2 || Largest->Size < 4)
-      return false;
+      return Fits(Cache);
     Largest->Size = Slack(*Largest) / 2 * Largest->Granule;
   }
   return true;

@@ -39,8 +39,10 @@ std::optional<llvm::SmallVector<int64_t, 3>> offsetBetween(const Op &Origin,
 /// Whether two accesses of a statement name one element in every instance.
 bool sameElement(const Op &First, const Op &Second);
 
-/// Whether \p Width steps of \p Load along the depth are best read as a square:
-/// a vector along the depth for each lane, transposed in registers.
+/// Whether \p Width steps of an access along the depth make a square: a vector
+/// along the depth for each lane, which registers can transpose.
+bool formsSquares(const Motion &Lanes, const Motion &Depth, unsigned Width);
+/// Whether \p Load is best read in such squares.
 bool isTransposable(const Op &Load, const Motion &Lanes, const Motion &Depth,
                     unsigned Width);
 

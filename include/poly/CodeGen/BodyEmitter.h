@@ -52,6 +52,9 @@ public:
   /// What a transposable load gives at this step along the depth and at those
   /// that follow, one step for each lane.
   llvm::SmallVector<llvm::Value *, 8> loadSquare(OpId Id);
+  void storeSquare(OpId Id, llvm::SmallVector<llvm::Value *, 8> Square);
+  /// \p Into, with one lane loaded as op \p Id would load it.
+  llvm::Value *loadLane(OpId Id, unsigned Lane, llvm::Value *Into);
   llvm::Value *address(OpId Id) { return addressAt(Id, F.constant(0)); }
 
   /// \p V in every lane, unless it is a vector already.

@@ -91,6 +91,7 @@ public:
 
   /// A stack slot, which becomes a register unless its address is passed on.
   llvm::Value *variable(llvm::Type *Ty, llvm::Value *Initial = nullptr);
+  llvm::Value *read(llvm::Value *Variable);
   llvm::Value *scratch(uint64_t Offset);
   llvm::CallInst *call(llvm::StringRef Name, llvm::Type *Result,
                        llvm::ArrayRef<llvm::Value *> Arguments = {});

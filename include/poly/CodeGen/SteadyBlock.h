@@ -40,14 +40,23 @@ struct SteadyBlock {
 using Squares =
     llvm::function_ref<llvm::Value *(BodyEmitter &, OpId, unsigned Copy)>;
 
+/// Runs \p Body for as many of \p Depths as fill squares, with the step within
+/// the square. Gives the first depth that is left.
+llvm::Value *forSquares(
+    const SteadyBlock &Block, Interval Depths,
+    llvm::function_ref<void(llvm::Value *, unsigned Step, Squares)> Body);
+
 /// Runs \p Body for each of \p Depths. If one of \p Ops is transposable, it
 /// runs a square's depths at a time for as long as it can.
 void forDepths(const SteadyBlock &Block, Interval Depths,
                llvm::ArrayRef<OpId> Ops,
                llvm::function_ref<void(llvm::Value *, Squares)> Body);
 
-/// Runs the steady range. Without \p IsPartial, the block is full.
-void emitSteadyRange(const SteadyBlock &Block, bool IsPartial);
+/// The ways to run a steady range. Only the first takes a block that is not
+/// full.
+void emitIndependentRange(const SteadyBlock &Block, bool IsPartial);
+void emitOrderedRange(const SteadyBlock &Block);
+void emitForwardedRange(const SteadyBlock &Block);
 
 /// Forgets what is packed of the rows, or of the rows and all lanes.
 void forgetPacks(const SteadyBlock &Block, bool AlsoLanes);

@@ -38,6 +38,7 @@ std::optional<isl::aff> onlyPiece(const isl::pw_aff &Function);
 /// The coefficient of each input dimension, if all are integers and the
 /// function holds no division.
 std::optional<llvm::SmallVector<int64_t, 4>> coefficients(const isl::aff &F);
+bool involvesParameters(const isl::aff &Function);
 bool involvesDimension(const isl::pw_aff &Function, unsigned Position);
 
 llvm::SmallVector<isl::basic_set, 2> disjuncts(const isl::set &Set);

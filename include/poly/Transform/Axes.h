@@ -16,6 +16,9 @@ struct Axis {
   int64_t Scale = 1;
   /// The number of the row's values, if a constant bounds it.
   std::optional<int64_t> Extent;
+  /// Whether the row is shifted by a parameter, and so far from the same
+  /// counter of other statements.
+  bool IsDisplaced = false;
   std::vector<Motion> Motions;
 };
 

@@ -24,6 +24,8 @@ struct Setting {
 /// A piece before the enclosing loops narrow it.
 struct Member : Piece {
   llvm::SmallVector<Axis, 3> Axes;
+  /// An enclosing register tile has taken its bulk, and this is the rest.
+  bool IsServed = false;
 
   const Axis *axis(RowId Id) const;
 };
@@ -72,7 +74,10 @@ public:
 
   /// The part inside one more loop.
   Part inside(RowId Id, const Box &Tile) const;
-  Part without(RowId Id) const;
+  /// The part without its tile on the row, once \p Served has had its kernel.
+  Part rest(RowId Id, StatementId Served) const;
+  /// How many members are served, which is how many blocks enclose them.
+  unsigned served() const;
   /// Pretends that there is a tile on the row, to estimate its data.
   void resize(RowId Id, int64_t Size) { Boxes[Id].Size = Size; }
   /// The part with only the given members.

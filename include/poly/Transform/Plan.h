@@ -124,7 +124,8 @@ struct RegisterTile {
   /// The depths that the child runs, of the kernel and of other statements.
   Box KernelRest, OtherRest;
 
-  /// Rows depend on earlier rows, so loads and stores keep their order.
+  /// Each depth reads what earlier depths stored, in its own or an earlier row
+  /// or lane.
   bool Ordered = false;
   /// Otherwise the child runs the blocks that are not full.
   bool MasksEdges = false;

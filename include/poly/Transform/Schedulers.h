@@ -19,6 +19,10 @@ using RowId = unsigned;
 Rows schedule(const Scop &S, llvm::ArrayRef<StatementId> Group,
               const Dependences &Deps, Scheduler Algorithm);
 
+/// Makes the innermost row of one statement run over diagonals, along which a
+/// recurrence in both of the last two rows has independent points.
+Rows skewInnermost(Rows Candidates, int64_t Factor);
+
 } // namespace poly
 
 #endif

@@ -21,10 +21,9 @@ using Tiles = llvm::SmallVector<Tile, 4>;
 /// One tile for each axis of \p M, outermost first.
 Tiles tilesAround(const Part &P, const Member &M, const Kernel &K);
 
-/// Shrinks \p Wanted, outer tiles first, until their data fits \p Bytes.
-/// Gives false if even the smallest sensible tiles hold more.
-bool shrinkToFit(const Part &P, llvm::MutableArrayRef<Tile> Wanted,
-                 uint64_t Bytes);
+/// Shrinks \p Wanted until their data fills half of the second cache. Gives
+/// false if even the smallest sensible tiles overflow all of it.
+bool shrinkToFit(const Part &P, llvm::MutableArrayRef<Tile> Wanted);
 
 } // namespace poly
 

@@ -1,4 +1,4 @@
-//===- SteadyRange.cpp - The unrolled and jammed loop of a block ----------===//
+//===- IndependentRange.cpp - A block whose points share their loads ------===//
 
 #include "poly/CodeGen/SteadyBlock.h"
 
@@ -51,17 +51,26 @@ public:
   void run();
 
 private:
+  /// Takes a copy's store, to be done later, or gives false.
+  using Deferrer =
+      function_ref<bool(OpId, unsigned Row, unsigned Vector, Value *)>;
+
   void findAccumulators();
+  bool isHoisted(OpId Id) const;
+  void emitDepth(Slice &First, Value *Depth, Squares Transposed,
+                 Deferrer Defer);
   void forCopies(function_ref<void(unsigned Row, unsigned Vector)> Visit) const;
   Value *slot(OpId Access, unsigned Row, unsigned Vector) const;
   void prefetchNextResults(Slice &First);
-  void prefetchLaterRows(ArrayRef<OpId> Ops, Value *Depth);
+  void prefetchLaterRows(Value *Depth);
   void writeBack(Slice &First);
 
   const SteadyBlock &Block;
   Frame &F;
   const Statement &Stmt;
   bool IsPartial;
+  /// The ops that a full block evaluates itself.
+  SmallVector<OpId> Ops;
   SmallVector<Accumulator, 1> Accumulators;
   /// The accumulator that each load or store belongs to.
   SmallDenseMap<OpId, unsigned> Owner;
@@ -156,10 +165,6 @@ Value *IndependentRange::slot(OpId Access, unsigned Row,
                                     .Slots[Row * Block.T.Vectors + Vector];
 }
 
-static Value *read(Frame &F, Value *Slot) {
-  return F.B.CreateLoad(cast<AllocaInst>(Slot)->getAllocatedType(), Slot);
-}
-
 /// Asks the second cache for the lines from \p Skip bytes past \p Pointer on.
 static void prefetch(Frame &F, Value *Pointer, uint64_t Skip, uint64_t Bytes) {
   for (uint64_t At = Skip; At < Skip + Bytes; At += Machine::LineBytes)
@@ -182,7 +187,7 @@ void IndependentRange::prefetchNextResults(Slice &First) {
 }
 
 /// The processor's prefetcher starts afresh in each row of a tile.
-void IndependentRange::prefetchLaterRows(ArrayRef<OpId> Ops, Value *Depth) {
+void IndependentRange::prefetchLaterRows(Value *Depth) {
   BodyEmitter Later(F, Block.Node.What,
                     Block.counters(F.plus(Depth, Block.T.LookAhead),
                                    Block.FirstRow, Block.FirstLane));
@@ -201,7 +206,7 @@ void IndependentRange::writeBack(Slice &First) {
   for (const Accumulator &A : Accumulators)
     forCopies([&](unsigned Row, unsigned Vector) {
       BodyEmitter &Copy = First.at(Row, Vector);
-      Value *Result = read(F, slot(A.Store, Row, Vector)), *Changed = nullptr;
+      Value *Result = F.read(slot(A.Store, Row, Vector)), *Changed = nullptr;
       // Where the bits have changed, the source has stored too.
       if (A.IsConditional) {
         Type *Bits = Copy.widen(F.B.getIntNTy(
@@ -215,6 +220,40 @@ void IndependentRange::writeBack(Slice &First) {
     });
 }
 
+bool IndependentRange::isHoisted(OpId Id) const {
+  return isPlainLoad(Stmt.Ops[Id]) && !Block.Depth.Motions[Id].Varies &&
+         !Owner.contains(Id);
+}
+
+void IndependentRange::emitDepth(Slice &First, Value *Depth, Squares Transposed,
+                                 Deferrer Defer) {
+  Slice Current(Block, IsPartial, Depth,
+                [&](OpId Id, unsigned Row, unsigned Vector) -> Value * {
+                  if (Value *Slot = slot(Id, Row, Vector))
+                    return F.read(Slot);
+                  if (isHoisted(Id))
+                    return First.at(Row, Vector).value(Id);
+                  if (!is_contained(Ops, Id))
+                    return nullptr;
+                  return Transposed(Current.at(Row, Vector), Id,
+                                    Row * Block.T.Vectors + Vector);
+                });
+  if (Block.T.LookAhead && !IsPartial)
+    prefetchLaterRows(Depth);
+  forCopies([&](unsigned Row, unsigned Vector) {
+    BodyEmitter &Copy = Current.at(Row, Vector);
+    Copy.run([&](OpId Id, Value *Stored, Value *Guard) {
+      Stored = Copy.widen(Stored);
+      Value *Slot = slot(Id, Row, Vector);
+      if (!Slot)
+        return Defer && Defer(Id, Row, Vector, Stored);
+      F.B.CreateStore(
+          Guard ? F.B.CreateSelect(Guard, Stored, F.read(Slot)) : Stored, Slot);
+      return true;
+    });
+  });
+}
+
 void IndependentRange::run() {
   findAccumulators();
   Slice First(Block, IsPartial, Block.Depths.First, nullptr);
@@ -224,149 +263,60 @@ void IndependentRange::run() {
       Value *Old = Copy.widen(Copy.load(A.Store, nullptr));
       A.Slots.push_back(F.variable(Old->getType(), Old));
     });
-  auto IsHoisted = [&](OpId Id) {
-    return isPlainLoad(Stmt.Ops[Id]) && !Block.Depth.Motions[Id].Varies &&
-           !Owner.contains(Id);
-  };
-  for (OpId Id : make_filter_range(seq<OpId>(Stmt.Ops.size()), IsHoisted))
-    forCopies([&](unsigned Row, unsigned Vector) {
-      First.at(Row, Vector).value(Id);
-    });
+  for (OpId Id : seq<OpId>(Stmt.Ops.size()))
+    if (isHoisted(Id))
+      forCopies([&](unsigned Row, unsigned Vector) {
+        First.at(Row, Vector).value(Id);
+      });
   if (!Block.T.LanePacks.empty() && !IsPartial)
     prefetchNextResults(First);
 
-  SmallVector<OpId> Ops = neededOps(Stmt, {}, Block.T.LanePacks);
+  Ops = neededOps(Stmt, {}, Block.T.LanePacks);
   erase_if(Ops, [&](OpId Id) {
     return IsPartial || is_contained(Block.T.LanePacks, Id);
   });
-  forDepths(Block, Block.Depths, Ops, [&](Value *Depth, Squares Transposed) {
-    Slice Current(Block, IsPartial, Depth,
-                  [&](OpId Id, unsigned Row, unsigned Vector) -> Value * {
-                    if (Value *Slot = slot(Id, Row, Vector))
-                      return read(F, Slot);
-                    if (IsHoisted(Id))
-                      return First.at(Row, Vector).value(Id);
-                    if (!is_contained(Ops, Id))
-                      return nullptr;
-                    return Transposed(Current.at(Row, Vector), Id,
-                                      Row * Block.T.Vectors + Vector);
-                  });
-    if (Block.T.LookAhead && !IsPartial)
-      prefetchLaterRows(Ops, Depth);
-    forCopies([&](unsigned Row, unsigned Vector) {
-      BodyEmitter &Copy = Current.at(Row, Vector);
-      Copy.run([&](OpId Id, Value *Stored, Value *Guard) {
-        Value *Slot = slot(Id, Row, Vector);
-        if (!Slot)
-          return false;
-        Stored = Copy.widen(Stored);
-        F.B.CreateStore(Guard ? F.B.CreateSelect(Guard, Stored, read(F, Slot))
-                              : Stored,
-                        Slot);
-        return true;
-      });
+  auto WritesSquares = [&](OpId Id) {
+    const Op &O = Stmt.Ops[Id];
+    // It must not overtake a later store of its own instance.
+    return O.K == Op::Kind::Store && !O.Guard &&
+           formsSquares(Block.Across.Motions[Id], Block.Depth.Motions[Id],
+                        Block.T.Lanes) &&
+           none_of(drop_begin(Stmt.Ops, Id + 1),
+                   [&](const Op &Later) { return Later.Array == O.Array; });
+  };
+  if (none_of(Ops, WritesSquares)) {
+    forDepths(Block, Block.Depths, Ops, [&](Value *Depth, Squares Transposed) {
+      emitDepth(First, Depth, Transposed, nullptr);
     });
-  });
+    return writeBack(First);
+  }
+
+  std::map<std::tuple<OpId, unsigned, unsigned>, SmallVector<Value *, 8>>
+      Waiting;
+  Value *Next = forSquares(
+      Block, Block.Depths,
+      [&](Value *Depth, unsigned Step, Squares Transposed) {
+        emitDepth(First, Depth, Transposed,
+                  [&](OpId Id, unsigned Row, unsigned Vector, Value *Stored) {
+                    if (WritesSquares(Id))
+                      Waiting[{Id, Row, Vector}].push_back(Stored);
+                    return WritesSquares(Id);
+                  });
+        if (Step + 1 < Block.T.Lanes)
+          return;
+        Slice Start(Block, false, F.plus(Depth, -int64_t(Step)), nullptr);
+        for (const auto &[Place, Square] : Waiting) {
+          auto [Id, Row, Vector] = Place;
+          Start.at(Row, Vector).storeSquare(Id, Square);
+        }
+      });
+  forDepths(Block, {Next, Block.Depths.Last}, {},
+            [&](Value *Depth, Squares None) {
+              emitDepth(First, Depth, None, nullptr);
+            });
   writeBack(First);
 }
 
-namespace {
-
-/// The values that elements are known to hold within one depth of a block.
-class KnownElements {
-public:
-  explicit KnownElements(const SteadyBlock &Block) : Block(Block) {}
-
-  Value *&at(OpId Access, unsigned Row);
-  /// Forgets what a store by \p Access may overwrite.
-  void clobber(OpId Access, unsigned Row);
-  bool canTrack(OpId Access) const;
-
-private:
-  struct Entry {
-    OpId Access;
-    unsigned Row;
-    Value *Content = nullptr;
-  };
-
-  /// Whether two accesses name one element, if their subscripts tell.
-  std::optional<bool> coincide(const Entry &Known, OpId Access,
-                               unsigned Row) const;
-
-  const SteadyBlock &Block;
-  std::vector<Entry> Entries;
-};
-
-} // namespace
-
-bool KnownElements::canTrack(OpId Access) const {
-  return Block.Stmt.Ops[Access].isAccess() &&
-         Block.Down.Motions[Access].Path != Walk::Irregular &&
-         none_of(Block.Stmt.Ops[Access].Subscripts,
-                 [](const Subscript &Sub) { return Sub.Computed; });
-}
-
-std::optional<bool> KnownElements::coincide(const Entry &Known, OpId Access,
-                                            unsigned Row) const {
-  const Op &First = Block.Stmt.Ops[Known.Access],
-           &Second = Block.Stmt.Ops[Access];
-  if (First.Array != Second.Array)
-    return false;
-  auto Offsets = offsetBetween(First, Second);
-  if (!Offsets || !canTrack(Access))
-    return std::nullopt;
-  int64_t Rows = int64_t(Row) - Known.Row;
-  return all_of(zip(*Offsets, Block.Down.Motions[Access].Slopes),
-                [&](const auto &Dimension) {
-                  const auto &[Offset, Slope] = Dimension;
-                  return Offset + Rows * Slope == 0;
-                });
-}
-
-Value *&KnownElements::at(OpId Access, unsigned Row) {
-  for (Entry &Known : Entries)
-    if (coincide(Known, Access, Row) == true)
-      return Known.Content;
-  return Entries.emplace_back(Entry{Access, Row}).Content;
-}
-
-void KnownElements::clobber(OpId Access, unsigned Row) {
-  erase_if(Entries, [&](const Entry &Known) {
-    return coincide(Known, Access, Row) != false;
-  });
-}
-
-/// Each row takes its step after the row above, whose result it gets from a
-/// register. The rows' recurrences then overlap in the processor.
-static void emitOrderedRange(const SteadyBlock &Block) {
-  Frame &F = Block.F;
-  F.forEach(Block.Depths, F.constant(1), [&](Value *Depth) {
-    KnownElements Known(Block);
-    for (unsigned Row : seq(Block.T.RowCount)) {
-      auto Counters =
-          Block.counters(Depth, F.plus(Block.FirstRow, Row), Block.FirstLane);
-      BodyEmitter Loader(F, Block.Node.What, Counters);
-      BodyEmitter Copy(
-          F, Block.Node.What, Counters, {}, [&](OpId Id) -> Value * {
-            if (!isPlainLoad(Block.Stmt.Ops[Id]) || !Known.canTrack(Id))
-              return nullptr;
-            Value *&Content = Known.at(Id, Row);
-            return Content = Content ? Content : Loader.value(Id);
-          });
-      Copy.run([&](OpId Id, Value *Stored, Value *Guard) {
-        Known.clobber(Id, Row);
-        if (!Guard && Known.canTrack(Id))
-          Known.at(Id, Row) = Stored;
-        return false;
-      });
-    }
-  });
-}
-
-void poly::emitSteadyRange(const SteadyBlock &Block, bool IsPartial) {
-  Block.F.locate(Block.Stmt.Location);
-  if (Block.T.Ordered)
-    emitOrderedRange(Block);
-  else
-    IndependentRange(Block, IsPartial).run();
+void poly::emitIndependentRange(const SteadyBlock &Block, bool IsPartial) {
+  IndependentRange(Block, IsPartial).run();
 }
