@@ -66,10 +66,13 @@ static isl::schedule runIsl(const Scop &S, ArrayRef<StatementId> Group,
     if (is_contained(Group, D.Source.Stmt) && is_contained(Group, D.Sink.Stmt))
       Validity = Validity.unite(D.Pairs);
   Validity = Validity.coalesce();
-  return isl::schedule_constraints::on_domain(Domain)
-      .set_validity(Validity)
-      .set_proximity(Proximity.unite(Validity))
-      .compute_schedule();
+  // The wrapper copies its constraints, which crashes if they are null.
+  isl_schedule_constraints *Wanted =
+      isl_schedule_constraints_on_domain(Domain.release());
+  Wanted = isl_schedule_constraints_set_proximity(
+      Wanted, Proximity.unite(Validity).release());
+  Wanted = isl_schedule_constraints_set_validity(Wanted, Validity.release());
+  return isl::manage(isl_schedule_constraints_compute_schedule(Wanted));
 }
 
 static void collectRows(const Scop &S, ArrayRef<StatementId> Group,

@@ -12,14 +12,17 @@ static Tile tile(const Axis &A, uint64_t Size, int64_t Granule,
   return {A.Row, Granules * Granule, Granule, IsOptional};
 }
 
-static Tile fewRows(const Statement &Stmt, const Kernel &K) {
-  return {K.Depth->Row, K.rowsAtOnce(Stmt), K.rowsAtOnce(Stmt)};
+/// A strip that is one block wide has no rows to follow.
+static Tile fewRows(const Part &P, const Statement &Stmt, const Kernel &K) {
+  return {K.Depth->Row, K.rowsAtOnce(Stmt), K.rowsAtOnce(Stmt),
+          P.steps(*K.Lanes) <= double(K.laneCount())};
 }
 
 /// The rows of a block stay in the first cache while it passes over all lanes
 /// of the tile, whose operands fill half of the second.
-static void tileProduct(const Machine &Target, const Statement &Stmt,
-                        const Kernel &K, Tiles &Result) {
+static void tileProduct(const Part &P, const Statement &Stmt, const Kernel &K,
+                        Tiles &Result) {
+  const Machine &Target = P.env().M;
   uint64_t Element = elementBytes(Stmt), LaneBytes = 0;
   for (OpId Id : K.LanePacks)
     LaneBytes += sizeInBytes(Stmt.Ops[Id].Ty);
@@ -31,14 +34,17 @@ static void tileProduct(const Machine &Target, const Statement &Stmt,
   uint64_t Rows = Target.L2Bytes / (std::max<uint64_t>(Lanes, 1) * Element);
   Result.push_back(tile(*K.Lanes, Lanes, K.laneCount(), false));
   Result.push_back(tile(*K.Rows, Rows, K.RowCount, true));
-  Result.push_back(K.crossesRows(Stmt) ? fewRows(Stmt, K)
+  Result.push_back(K.crossesRows(Stmt) ? fewRows(P, Stmt, K)
                                        : tile(*K.Depth, Depth, K.Width, false));
+  // The depth's tile bounds the packs.
+  Result.back().IsOptional = false;
 }
 
-static void tileBlocks(const Machine &Target, const Statement &Stmt,
-                       const Kernel &K, Tiles &Result) {
+static void tileBlocks(const Part &P, const Statement &Stmt, const Kernel &K,
+                       Tiles &Result) {
+  const Machine &Target = P.env().M;
   if (K.Rows && K.Lanes)
-    return tileProduct(Target, Stmt, K, Result);
+    return tileProduct(P, Stmt, K, Result);
   uint64_t Long = Target.L2Bytes / 16 / elementBytes(Stmt);
   if (K.Rows)
     Result.push_back(tile(*K.Rows, Long / 32, K.RowCount, true));
@@ -48,7 +54,7 @@ static void tileBlocks(const Machine &Target, const Statement &Stmt,
                           K.laneCount(), false));
   else
     Result.push_back(tile(*K.Lanes, Long, K.laneCount(), true));
-  Result.push_back(K.crossesRows(Stmt) ? fewRows(Stmt, K)
+  Result.push_back(K.crossesRows(Stmt) ? fewRows(P, Stmt, K)
                                        : tile(*K.Depth, Long, K.Width, true));
 }
 
@@ -99,7 +105,7 @@ Tiles poly::tilesAround(const Part &P, const Member &M, const Kernel &K) {
     if (!K.uses(A))
       Result.push_back({A.Row});
   if (K.Depth)
-    tileBlocks(P.env().M, *M.Stmt, K, Result);
+    tileBlocks(P, *M.Stmt, K, Result);
   else if (K.Lanes)
     tilePlain(P, M, K, Result);
   if (P.env().Opts.Tiling == Tiling::None)
