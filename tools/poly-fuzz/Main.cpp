@@ -107,9 +107,10 @@ static std::vector<Flags> randomBuilds(uint64_t Seed) {
                    std::string("--poly-scheduler=") +
                        Rng.oneOf({"auto", "auto", "auto", "original", "pluto",
                                   "feautrier"})};
-    if (Rng.percent(25))
+    if (Rng.percent(40))
       Build.push_back(std::string("--poly-tiling=") +
-                      Rng.oneOf({"none", "rect", "wavefront"}));
+                      Rng.oneOf({"none", "rect", "wavefront", "split",
+                                 "diamond", "hexagonal"}));
     // Tiny caches make small inputs span many tiles.
     if (Rng.percent(70))
       append_values(Build, "--poly-l1-cache=2048", "--poly-l2-cache=16384");
