@@ -375,6 +375,16 @@ Tiles Planner::bandTiles(const Part &P, const Wish &W) const {
                          : Tile{T.Row, 32, 2 * T.Granule});
   for (Tile &T : Band)
     T.Size = std::max<int64_t>(1, T.Size / T.Granule) * T.Granule;
+  // Rows that come back to the same results go inside, where those are cached.
+  auto Rewrites = [&](const Tile &T) {
+    return count_if(P.members(), [&](const Member &M) {
+      const Axis *A = M.axis(T.Row);
+      return A && A->Motions.back().Path == Motion::Walk::Still;
+    });
+  };
+  stable_sort(Band, [&](const Tile &A, const Tile &B) {
+    return Rewrites(A) < Rewrites(B);
+  });
   if (InBlock || Band.size() < 2 || P.env().Opts.Tiling == Tiling::None ||
       !shrinkToFit(P, Band))
     Band.clear();

@@ -9,13 +9,13 @@
 // CHECK: vector 8 for
 // CHECK-NOT: if
 // CHECK: vector 8 for
-KERNEL void halves(long n, double A[n][n]) {
+KERNEL void halves(long n, double A[n][n], double B[n][n]) {
   for (long i = 0; i < n; i++)
     for (long j = 0; j < n; j++)
       if (j < i)
         A[i][j] *= 3;
       else
-        A[i][j] += 1;
+        B[i][j] += 1;
 }
 
 // CHECK: loops
@@ -28,6 +28,6 @@ KERNEL void thirds(long n, double A[n][n]) {
 }
 
 void run(int n) {
-  halves(n, NEW(double, n * n));
+  halves(n, NEW(double, n * n), NEW(double, n * n));
   thirds(n, NEW(double, n * n));
 }

@@ -44,6 +44,22 @@ KERNEL void back_substitute(int n, int m, double U[n][n], double B[n][m]) {
     }
 }
 
+// CHECK: schedule:
+// CHECK: register tile {{.*}} by lanes, and for the rest
+// CHECK-NEXT: register tile
+KERNEL void two_triangles(int n, double A[n][n]) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < i; j++) {
+      for (int k = 0; k < j; k++)
+        A[i][j] -= A[i][k] * A[k][j];
+      A[i][j] /= A[j][j];
+    }
+    for (int j = i; j < n; j++)
+      for (int k = 0; k < i; k++)
+        A[i][j] -= A[i][k] * A[k][j];
+  }
+}
+
 NOINLINE static void *dominant(int n) {
   double *A = NEW(double, n * n);
   for (int i = 0; i < n; i++)
@@ -56,5 +72,7 @@ void run(int n) {
   checkpoint("eliminate");
   root_by_rows(n, dominant(n));
   checkpoint("root_by_rows");
+  two_triangles(n, dominant(n));
+  checkpoint("two_triangles");
   back_substitute(n, n + 5, dominant(n), NEW(double, n * (n + 5)));
 }

@@ -1,4 +1,4 @@
-// A loop is reversed so that it can share tiles with its producer.
+// A loop is reversed where that makes its band permutable.
 //
 // RUN: %print schedule --poly-scheduler=pluto | FileCheck %s
 // RUN: %compare --poly-scheduler=pluto
@@ -6,11 +6,10 @@
 #include "harness.h"
 
 // CHECK: -i1
-KERNEL void mirror(int n, double A[n][n], double B[n][n]) {
+KERNEL void from_the_edge(int n, double A[n][n]) {
   for (int i = 1; i < n; i++)
     for (int j = 0; j < n; j++)
-      for (int k = 0; k < j; k++)
-        A[i][j] += A[i - 1][n - 1 - k] * B[k][j];
+      A[i][j] = A[i - 1][j] + 0.5 * A[i - 1][n - 1];
 }
 
-void run(int n) { mirror(n, NEW(double, n * n), NEW(double, n * n)); }
+void run(int n) { from_the_edge(n, NEW(double, n * n)); }

@@ -11,7 +11,6 @@
 
 // CHECK: tile {{.*}} -> [(i0)] }
 // CHECK-NEXT: tile {{.*}}2i0 + i1)] } {{.*}}1 + 2i0 + i1)] }
-// FRONTS: loop {{.*}} -> [(2i0)] } {{.*}} -> [(1 + 2i0)] }
 KERNEL void smooth(int steps, int n, double A[n][n], double B[n][n]) {
   for (int t = 0; t < steps; t++) {
     for (int i = 1; i < n - 1; i++)
@@ -23,4 +22,15 @@ KERNEL void smooth(int steps, int n, double A[n][n], double B[n][n]) {
   }
 }
 
-void run(int n) { smooth(n / 3 + 1, n, NEW(double, n * n), NEW(double, n * n)); }
+// FRONTS: loop {{.*}} -> [(i0 + i1)] }
+// FRONTS-NEXT: vector
+KERNEL void sweep(int n, double A[n][n]) {
+  for (int i = 1; i < n; i++)
+    for (int j = 1; j < n; j++)
+      A[i][j] = 1 / A[i - 1][j] + 1 / A[i][j - 1];
+}
+
+void run(int n) {
+  smooth(n / 3 + 1, n, NEW(double, n * n), NEW(double, n * n));
+  sweep(n, NEW(double, n * n));
+}

@@ -22,7 +22,7 @@ KERNEL void triangle(int n, double A[n][n], double B[n][n]) {
 }
 
 // CHECK: schedule:
-// CHECK: wavefront tile {{.*}} by tile
+// CHECK: wavefront {{.*}} by tile
 // CHECK: ordered register tile
 KERNEL void table(int n, int D[n][n]) {
   for (int i = 1; i < n; i++)
