@@ -52,12 +52,13 @@ struct Emitter {
   }
 
   void operator()(const For &L) {
-    F.forEach({F.index(L.First), F.index(L.Last)}, F.index(L.Step),
-              [&](Value *At) {
-                Frame::Scope Names(F);
-                Names.bind(L.Iterator, At);
-                emit(F, Children[0], Intercept);
-              });
+    const auto *Row = std::get_if<VectorFor>(&Children[0].Node);
+    Value *First = Row ? emitRowsTogether(F, L, *Row) : F.index(L.First);
+    F.forEach({First, F.index(L.Last)}, F.index(L.Step), [&](Value *At) {
+      Frame::Scope Names(F);
+      Names.bind(L.Iterator, At);
+      emit(F, Children[0], Intercept);
+    });
   }
 
   void operator()(const Run &R) {
@@ -90,7 +91,9 @@ struct Emitter {
     emit(F, Children[0], Intercept);
   }
 
-  void operator()(const VectorFor &V) { emit(F, V); }
+  void operator()(const VectorFor &V) {
+    V.Shape.SweptRows ? emitSweep(F, V) : emit(F, V);
+  }
   void operator()(const Fork &Node) { emit(F, Node, Children[0]); }
   void operator()(const Blocks &Node) {
     emit(F, Node, Children.empty() ? nullptr : Children.data());

@@ -77,6 +77,8 @@ struct Printer {
   void operator()(const VectorLoop &V) {
     OS << (V.Partials ? "vector reduction " : "vector ") << V.Lanes;
     print(V.Coordinate);
+    if (V.SweptRows > 1)
+      OS << ", " << V.SweptRows << " rows at once";
   }
   void operator()(const RegisterTile &T) {
     OS << (T.Ordered ? "ordered " : "") << "register tile "

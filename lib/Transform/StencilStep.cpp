@@ -13,11 +13,28 @@
 using namespace llvm;
 using namespace poly;
 
+static constexpr int64_t MaxSweptAccesses = 12;
+
 static bool addPlanned(const Part &P, const Budget &Spent, Nest &Parent) {
   std::optional<Outcome> Planned = planNest(P, {}, Spent);
   if (Planned)
     Parent.Children.push_back(std::move(Planned->Root));
   return Planned.has_value();
+}
+
+/// Each row that joins the others needs registers for its lines' addresses.
+static unsigned rowsTogether(const Statement &Stmt) {
+  if (getenv("PR"))
+    return atoi(getenv("PR"));
+  return count_if(Stmt.Ops, std::mem_fn(&Op::isAccess)) <= MaxSweptAccesses ? 2
+                                                                            : 1;
+}
+
+static void markSwept(Nest &N) {
+  if (auto *V = std::get_if<VectorLoop>(&N.Node))
+    V->SweptRows = rowsTogether(*N.Pieces.front().Stmt);
+  for (Nest &Child : N.Children)
+    markSwept(Child);
 }
 
 /// Plans a statement whose instances are independent, border by border.
@@ -36,6 +53,7 @@ static bool addSweep(const Part &Sweep, const isl::set &InTile,
     Variant.Statements[Id] = std::move(Each);
     if (!addPlanned(Part(VariantEnv, Id, {}).inside(Time, Step), Spent, Parent))
       return false;
+    markSwept(Parent.Children.back());
   }
   return true;
 }

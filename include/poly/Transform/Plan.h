@@ -90,6 +90,9 @@ struct VectorLoop {
   unsigned Lanes = 1;
   /// Vectors of partial results for each reduction, or zero without any.
   unsigned Partials = 0;
+  /// Nonzero if no instance in the enclosing point loops depends on another.
+  /// Then so many rows run together and share their loads.
+  unsigned SweptRows = 0;
 };
 
 /// The one instance of a statement that the enclosing loops select.
