@@ -10,14 +10,11 @@ using namespace llvm;
 using namespace poly;
 using namespace poly::loopir;
 
-Cut Cut::evenly(Frame &F, const Tiles &T, Interval Values, Value *Threads,
-                Value *Fewest) {
+Cut Cut::evenly(Frame &F, const Tiles &T, Interval Values) {
   Value *Granule = F.constant(T.Granule);
   Value *Granules = F.divideUp(F.length(Values), Granule);
-  Value *Count =
-      F.max(Fewest, F.divideUp(Granules, F.constant(std::max<int64_t>(
-                                             1, T.Tile.Size / T.Granule))));
-  Count = F.B.CreateMul(F.divideUp(Count, Threads), Threads);
+  Value *Count = F.divideUp(
+      Granules, F.constant(std::max<int64_t>(1, T.Tile.Size / T.Granule)));
   return {Values, F.min(F.B.CreateMul(F.divideUp(Granules, Count), Granule),
                         F.constant(T.Tile.Size))};
 }
@@ -72,9 +69,8 @@ struct Emitter {
   void operator()(const Tiles &T) {
     Interval Values = F.range(T.Values);
     F.ifThen(F.holdsAny(Values), [&] {
-      Value *One = F.constant(1);
-      Cut Pieces = T.Tile.Size == 1 ? Cut{Values, One}
-                                    : Cut::evenly(F, T, Values, One, One);
+      Cut Pieces = T.Tile.Size == 1 ? Cut{Values, F.constant(1)}
+                                    : Cut::evenly(F, T, Values);
       F.forEach(Values, Pieces.Size, [&](Value *First) {
         Frame::Scope Names(F);
         Names.bind(T.Tile, Pieces.tileAt(F, First));

@@ -9,6 +9,7 @@
 
 #include "poly/CodeGen/Emitters.h"
 #include "poly/CodeGen/Errno.h"
+#include "poly/CodeGen/Shares.h"
 
 #include "llvm/IR/Module.h"
 
@@ -19,8 +20,6 @@ using namespace poly::loopir;
 static constexpr StringLiteral MaxThreads = "_maxThreads", Forked = "_forked",
                                TeamScratch = "_teamScratch",
                                Threads = "_threads", NextTile = "_nextTile";
-static const Box DealtEnds{"_dealtFirst", "_dealtLast"},
-    PipelinedEnds{"_pipelinedFirst", "_pipelinedLast"};
 /// Tiles for each thread where they differ in work or wait for each other.
 static constexpr int64_t UnevenTiles = 4;
 
@@ -52,38 +51,45 @@ Value *poly::ranWithTeam(Frame &F) {
       F.B.CreateLoad(F.B.getInt8Ty(), F.Names.at(Forked)));
 }
 
-static Value *threadsFor(Frame &F, const Fork &Node, Interval Dealt) {
-  Value *Most =
-      F.min(F.Names.at(MaxThreads),
-            F.divideUp(F.length(Dealt), F.constant(Node.Dealt.Granule)));
+/// The loops whose tiles are dealt, before they are cut for the threads.
+static SmallVector<Shares, 3> dealtLoops(Frame &F, const Fork &Node) {
+  SmallVector<Shares, 3> Loops{
+      {F, Node.Dealt, F.range(Node.Dealt.Values), Node.Narrowest}};
+  for (const Tiles &T : Node.Collapsed)
+    Loops.emplace_back(F, T, F.range(T.Values));
+  return Loops;
+}
+
+static Value *threadsFor(Frame &F, const Fork &Node) {
+  Value *Most = threadsWithWork(F, dealtLoops(F, Node), F.Names.at(MaxThreads));
   if (Node.Work.empty())
     return Most;
   Type *Real = F.B.getDoubleTy();
-  Value *Shares = ConstantFP::get(Real, 1.0 / double(Node.Grain));
+  Value *Grains = ConstantFP::get(Real, 1.0 / double(Node.Grain));
   for (const Range &Values : Node.Work)
-    Shares = F.B.CreateFMul(
-        Shares, F.B.CreateSIToFP(
+    Grains = F.B.CreateFMul(
+        Grains, F.B.CreateSIToFP(
                     F.max(F.length(F.range(Values)), F.constant(0)), Real));
   return F.clamp(
-      F.B.CreateIntrinsic(F.B.getInt64Ty(), Intrinsic::fptosi_sat, {Shares}),
+      F.B.CreateIntrinsic(F.B.getInt64Ty(), Intrinsic::fptosi_sat, {Grains}),
       {F.constant(1), Most});
 }
 
-static Cut cutFor(Frame &F, const Fork &Node, const Tiles &T, const Box &Ends) {
+static Value *cutFor(Frame &F, const Fork &Node,
+                     MutableArrayRef<Shares> Loops) {
   Value *Count = F.Names.at(Threads), *Fewest = Count;
   if (Node.Pipelined || Node.Balance != Team::Load::Even)
     Fewest = F.B.CreateSelect(F.B.CreateICmpEQ(Count, F.constant(1)), Count,
                               F.B.CreateMul(Count, F.constant(UnevenTiles)));
-  return Cut::evenly(F, T, {F.Names.at(Ends.First), F.Names.at(Ends.Last)},
-                     Count, Fewest);
+  return collapse(F, Loops, Count, Fewest);
 }
 
 /// Dealt tiles finish in order, so a ring with one more slot than there are
 /// threads is never overwritten while it is still read.
 static void emitPipeline(Frame &F, const Fork &Node, Value *Number,
                          const Code &Body) {
-  Cut Steps = cutFor(F, Node, *Node.Pipelined, PipelinedEnds);
-  Value *Count = Steps.count(F);
+  Shares Steps(F, *Node.Pipelined, F.range(Node.Pipelined->Values));
+  Value *Count = cutFor(F, Node, Steps);
   auto Slot = [&](Value *Tile) {
     return F.B.CreatePtrAdd(
         F.Names.at(TeamScratch),
@@ -103,7 +109,7 @@ static void emitPipeline(Frame &F, const Fork &Node, Value *Number,
       return Waits;
     });
     Frame::Scope Names(F);
-    Names.bind(Node.Pipelined->Tile, Steps.tileNumber(F, F.plus(Step, -1)));
+    Steps.enter(F, Names, F.plus(Step, -1));
     emit(F, Body);
     F.B.CreateStore(Progress(Number), Slot(Number))
         ->setAtomic(AtomicOrdering::Release);
@@ -120,8 +126,8 @@ static void emitShare(Frame &F, const Fork &Node, Value *Thread,
                            F.B.getInt64Ty()),
             -1);
       });
-  Cut Dealt = cutFor(F, Node, Node.Dealt, DealtEnds);
-  Value *Count = Dealt.count(F);
+  SmallVector<Shares, 3> Dealt = dealtLoops(F, Node);
+  Value *Count = cutFor(F, Node, Dealt);
   Value *Next = F.variable(F.B.getInt64Ty(), Thread);
   F.ifThen(F.B.CreateICmpSLT(Thread, Count), [&] {
     F.repeat([&] {
@@ -129,7 +135,7 @@ static void emitShare(Frame &F, const Fork &Node, Value *Thread,
       if (Node.Balance == Team::Load::Rising && !Node.Pipelined)
         Number = F.B.CreateSub(F.plus(Count, -1), Number);
       Frame::Scope Names(F);
-      Names.bind(Node.Dealt.Tile, Dealt.tileNumber(F, Number));
+      enterTiles(F, Names, Dealt, Number);
       if (Node.Pipelined)
         emitPipeline(F, Node, Number, Body);
       else
@@ -224,13 +230,13 @@ static void emitTeam(Frame &F, const Fork &Node, const Code &Body) {
 }
 
 void poly::emit(Frame &F, const Fork &Node, const Code &Body) {
-  Interval Dealt = F.range(Node.Dealt.Values);
-  Interval Pipelined = Node.Pipelined ? F.range(Node.Pipelined->Values) : Dealt;
-  F.ifThen(F.B.CreateAnd(F.holdsAny(Dealt), F.holdsAny(Pipelined)), [&] {
+  Value *HasWork = F.holdsAny(F.range(Node.Dealt.Values));
+  for (const Tiles &T :
+       Node.Pipelined ? ArrayRef(*Node.Pipelined) : ArrayRef(Node.Collapsed))
+    HasWork = F.B.CreateAnd(HasWork, F.holdsAny(F.range(T.Values)));
+  F.ifThen(HasWork, [&] {
     Frame::Scope Names(F);
-    Names.bind(DealtEnds, Dealt);
-    Names.bind(PipelinedEnds, Pipelined);
-    Names.bind(Threads, threadsFor(F, Node, Dealt));
+    Names.bind(Threads, threadsFor(F, Node));
     Names.bind(NextTile, F.variable(F.B.getInt64Ty(), F.constant(0)));
     if (Node.Pipelined)
       F.B.CreateMemSet(F.Names.at(TeamScratch), F.B.getInt8(0),

@@ -87,6 +87,9 @@ Fork Lowerer::lower(const Team &T) const {
   Fork Lowered{lower(T.Dealt), std::nullopt, T.Balance, {}, T.Grain};
   if (T.Pipelined)
     Lowered.Pipelined = lower(*T.Pipelined);
+  for (const Loop &L : T.Collapsed)
+    Lowered.Collapsed.push_back(lower(L));
+  Lowered.Narrowest = T.Narrowest;
   for (const isl::set &Values : T.Work)
     Lowered.Work.push_back(lower(Values));
   return Lowered;

@@ -61,6 +61,8 @@ struct Printer {
   void operator()(const Tiles &T) { OS << "for " << text(T); }
   void operator()(const Fork &F) {
     OS << "parallel for " << text(F.Dealt);
+    for (const Tiles &T : F.Collapsed)
+      OS << ", and " << text(T);
     if (F.Pipelined)
       OS << ", following on " << text(*F.Pipelined);
   }

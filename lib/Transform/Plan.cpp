@@ -64,6 +64,10 @@ struct Printer {
     if (T.Balance != Team::Load::Even)
       OS << "uneven ";
     (*this)(T.Dealt);
+    for (const Loop &L : T.Collapsed) {
+      OS << ", collapsing";
+      print(L.Coordinate);
+    }
     if (T.Pipelined) {
       OS << " by ";
       (*this)(*T.Pipelined);

@@ -245,6 +245,10 @@ std::optional<Nest> Planner::team(const Part &P, const Wish &W) {
     T.Pipelined = makeLoop(P, *Shared->Pipelined);
     Inner = Inner.inside(Shared->Pipelined->Row, T.Pipelined->Tile);
   }
+  for (const Tile &Further : Shared->Collapsed) {
+    T.Collapsed.push_back(makeLoop(P, Further));
+    Inner = Inner.inside(Further.Row, T.Collapsed.back().Tile);
+  }
   weighTeam(P, Shared->Dealt.Row, W.Kernels.front(), T);
   Nest N = nestOf(P, std::move(T));
   N.Cost.Trips = tripsOf(P, Inner);

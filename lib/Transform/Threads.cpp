@@ -13,7 +13,26 @@ using namespace poly;
 /// The least work that is worth waking a thread for.
 static constexpr double CyclesPerThread = 10'000;
 static constexpr int64_t WavefrontTile = 64;
-static constexpr double ManySteps = 16;
+static constexpr double ManySteps = 16, AmpleSteps = 4096;
+static constexpr size_t MaxCollapsed = 2;
+
+/// The other parallel rows among \p Legal, until there are steps enough for any
+/// team. Their tiles stay whole unless threads need them cut.
+static Tiles collapsedRows(const Part &P, ArrayRef<Tile> Legal, RowId Dealt) {
+  auto KnownSteps = [&](RowId Id) {
+    return P.lead().axis(Id)->Extent ? P.steps(*P.lead().axis(Id)) : 1;
+  };
+  Tiles Collapsed;
+  double Steps = KnownSteps(Dealt);
+  for (const Tile &T : Legal)
+    if (T.Row != Dealt && Steps < AmpleSteps &&
+        Collapsed.size() < MaxCollapsed && P.isParallel(T.Row) &&
+        !P.tileSize(T.Row)) {
+      Collapsed.push_back({T.Row, UnlimitedTile, T.Granule});
+      Steps *= KnownSteps(T.Row);
+    }
+  return Collapsed;
+}
 
 std::optional<Sharing> poly::shareAmongThreads(const Part &P,
                                                ArrayRef<Tile> Wanted) {
@@ -27,7 +46,7 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
     if (P.isParallel(T.Row)) {
       if (T.Size == 1 || (T.IsOptional && P.unplaced().empty()))
         T.Size = P.tileSize(T.Row).value_or(UnlimitedTile);
-      return Sharing{T};
+      return Sharing{T, std::nullopt, collapsedRows(P, Legal, T.Row)};
     }
 
   if (Legal.size() < 2 ||

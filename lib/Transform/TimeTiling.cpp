@@ -113,6 +113,7 @@ Nest TimeTiler::distributed(const Loop &Tiles, std::optional<Loop> Pipelined,
   if (!HasThreads)
     return around(Tiles, std::move(Body));
   Team T{Tiles, std::move(Pipelined)};
+  T.Narrowest = std::exchange(T.Dealt.Granule, 1);
   if (!StepOpts.Force) {
     const Statement &Lead = S.Statements[Grid.Lead];
     for (unsigned Counter : seq(Lead.depth()))

@@ -32,14 +32,9 @@ struct Cut {
   Interval Values;
   llvm::Value *Size = nullptr;
 
-  /// Cuts \p Values, which holds some, as evenly as \p T's granule allows. The
-  /// count is a multiple of \p Threads, and at least \p Fewest, if it can be.
-  static Cut evenly(Frame &F, const loopir::Tiles &T, Interval Values,
-                    llvm::Value *Threads, llvm::Value *Fewest);
+  /// Cuts \p Values, which holds some, as evenly as \p T's granule allows.
+  static Cut evenly(Frame &F, const loopir::Tiles &T, Interval Values);
 
-  llvm::Value *count(Frame &F) const {
-    return F.divideUp(F.length(Values), Size);
-  }
   Interval tileAt(Frame &F, llvm::Value *First) const;
   Interval tileNumber(Frame &F, llvm::Value *Number) const;
 };

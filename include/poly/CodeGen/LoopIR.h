@@ -72,6 +72,8 @@ struct Fork {
   Team::Load Balance = Team::Load::Even;
   llvm::SmallVector<Range, 3> Work;
   int64_t Grain = 1;
+  llvm::SmallVector<Tiles, 0> Collapsed;
+  int64_t Narrowest = 1;
 };
 
 /// A Local array: on the stack if it is one element, or else at an offset in

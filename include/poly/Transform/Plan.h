@@ -68,6 +68,11 @@ struct Team {
   /// One thread is used for each Grain of the product of these sets' extents.
   llvm::SmallVector<isl::set, 3> Work;
   int64_t Grain = 1;
+  /// Further parallel loops, never of a wavefront. The run time cuts them too
+  /// if the dealt loop is too short for the threads that there are.
+  llvm::SmallVector<Loop, 0> Collapsed;
+  /// No dealt tile but the last spans fewer values.
+  int64_t Narrowest = 1;
 };
 
 /// Says that its child is a stencil in tiles that reach through time.

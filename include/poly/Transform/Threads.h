@@ -14,6 +14,8 @@ constexpr int64_t UnlimitedTile = int64_t(1) << 24;
 struct Sharing {
   Tile Dealt;
   std::optional<Tile> Pipelined;
+  /// Further parallel rows, for when the dealt one turns out to be short.
+  Tiles Collapsed;
 };
 
 /// Picks among \p Wanted the first parallel row, or else two for a wavefront.

@@ -24,8 +24,8 @@ namespace poly {
 
 /// The loops have no Coordinate: only sets refer to their parameters. One whose
 /// box has the size one numbers tiles of a fixed size. Any other may cut its
-/// values into any multiples of its granule, up to its size, but must cut them
-/// alike in all phases.
+/// values into runs of at least its granule and at most its size, but must cut
+/// them alike in all phases.
 struct Phase {
   Loop Tiles;
   /// { [step, ahead, behind] } of the current tile.
