@@ -9,8 +9,14 @@ std::string poly::bufferName(ArrayId Array) {
   return "_buffer" + std::to_string(Array);
 }
 
+std::string poly::strideName(ArrayId Array, unsigned Dimension) {
+  return bufferName(Array) + "stride" + std::to_string(Dimension);
+}
+
 static Value *strideOf(Frame &F, ArrayId Id, unsigned Dimension) {
   const Array &A = F.U.S.Arrays[Id];
+  if (Value *LaidOut = F.Names.lookup(strideName(Id, Dimension)))
+    return LaidOut;
   if (A.Kind == Array::Storage::Local)
     return F.constant(F.U.LocalStrides.at(Id)[Dimension]);
   const Stride &Bytes = A.Strides[Dimension];

@@ -3,6 +3,7 @@
 #include "poly/CodeGen/EmitFunction.h"
 #include "poly/CodeGen/Emitters.h"
 #include "poly/CodeGen/Errno.h"
+#include "poly/CodeGen/Shadows.h"
 #include "poly/Support/Decline.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -35,7 +36,8 @@ static void emitLoops(Frame &F, const Plan &P, Value *Result) {
     return Run();
 
   uint64_t SharedBytes = F.U.Loops.SharedBytes;
-  Value *Bytes = F.plus(TeamBytes, int64_t(SharedBytes + Machine::LineBytes));
+  Value *Bytes = F.plus(F.B.CreateAdd(TeamBytes, layOutShadows(F, Names)),
+                        int64_t(SharedBytes + Machine::LineBytes));
   Type *Size = F.B.getIntPtrTy(F.Fn->getDataLayout());
   Value *Memory =
       F.call("malloc", F.B.getPtrTy(), F.B.CreateTrunc(Bytes, Size));
@@ -45,6 +47,7 @@ static void emitLoops(Frame &F, const Plan &P, Value *Result) {
                       Machine::LineBytes - 1);
     Names.bind(Frame::Scratch, F.B.CreatePtrAdd(Memory, Padding));
     bindTeamScratch(Names, F.scratch(SharedBytes));
+    bindShadows(F, Names, F.B.CreatePtrAdd(F.scratch(SharedBytes), TeamBytes));
     Run();
     F.call("free", F.B.getVoidTy(), Memory);
   });

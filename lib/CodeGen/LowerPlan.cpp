@@ -180,6 +180,10 @@ Code Lowerer::lower(const Nest &N, bool MaySeparate) {
     Lowered.Node = lower(*B);
   } else if (const auto *T = N.as<RegisterTile>()) {
     Lowered.Node = lower(*T);
+  } else if (const auto *Stencil = N.as<TimeTiles>()) {
+    for (const Shadow &Each : Stencil->Shadows)
+      for (const isl::set &Values : Each.Subscripts)
+        Result.Shadows[Each.Array].push_back(lower(Values));
   } else if (const auto *Threads = N.as<Team>()) {
     Lowered.Node = lower(*Threads);
     InUse = 0;

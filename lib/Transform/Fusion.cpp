@@ -32,7 +32,7 @@ struct Candidate {
 
 class Chooser {
 public:
-  Chooser(const Scop &S, const Dependences &Deps, const Machine &M,
+  Chooser(Scop &S, const Dependences &Deps, const Machine &M,
           const Options &Opts);
 
   Expected<Choice> run();
@@ -49,7 +49,7 @@ private:
             const Budget &Spent);
   double cycles(ArrayRef<Cluster> Partition);
 
-  const Scop &S;
+  Scop &S;
   const Dependences &Deps;
   const Machine &M;
   const Options &Opts;
@@ -68,7 +68,7 @@ static double nominalExtent(const Scop &S) {
   return Depth <= 2 ? 4000 : Depth == 3 ? 1000 : 250;
 }
 
-Chooser::Chooser(const Scop &S, const Dependences &Deps, const Machine &M,
+Chooser::Chooser(Scop &S, const Dependences &Deps, const Machine &M,
                  const Options &Opts)
     : S(S), Deps(Deps), M(M), Opts(Opts), NominalExtent(nominalExtent(S)) {}
 
@@ -219,7 +219,7 @@ Expected<Choice> Chooser::run() {
   return Result;
 }
 
-Expected<Choice> poly::chooseLoops(const Scop &S, const Dependences &Deps,
+Expected<Choice> poly::chooseLoops(Scop &S, const Dependences &Deps,
                                    const Machine &M, const Options &Opts) {
   return Chooser(S, Deps, M, Opts).run();
 }

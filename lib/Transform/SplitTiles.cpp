@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "poly/Support/IslUtils.h"
 #include "poly/Transform/Part.h"
 #include "poly/Transform/TileShapes.h"
 
@@ -26,10 +25,8 @@ TimeBands poly::splitTiles(const GridAxis &A, TileSize Size) {
   int64_t Granule = std::max<int64_t>(2, A.spread() * Size.Steps);
   Box Ends{P.TileName, P.TileName + "last",
            std::max<int64_t>(1, Size.Width / Granule) * Granule};
-  isl::set InBand = A.Points.intersect(Band);
-  isl::set Bases =
-      InBand.apply(Left.as_map()).unite(InBand.apply(Right.as_map()));
-  Loop Tiles{{}, withoutDivisions(Bases), Ends, Granule};
+  Loop Tiles{
+      {}, P.values(Left, Band).unite(P.values(Right, Band)), Ends, Granule};
 
   isl::aff First = P.parameter(Ends.First), Last = P.parameter(Ends.Last);
   isl::set Trapezoid = Left.ge_set(First).intersect(Right.le_set(Last));

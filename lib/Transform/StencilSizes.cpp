@@ -11,6 +11,8 @@
 #include "poly/Analysis/AccessPattern.h"
 #include "poly/Transform/Kernel.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace poly;
 
@@ -48,11 +50,38 @@ static int64_t knob(const char *N, int64_t D) {
   return V ? atol(V) : D;
 }
 
+static int64_t lanesOf(const Scop &S, const Stencil &Grid, const Machine &M) {
+  return std::max<int64_t>(1, M.VectorBytes /
+                                  elementBytes(S.Statements[Grid.Lead]));
+}
+
+StencilSizes poly::overlappedSizesFor(const Scop &S, const Stencil &Grid,
+                                      const Machine &M) {
+  StencilSizes Sizes{MaxSteps, {}, pointBytes(S, Grid)};
+  int64_t Lanes = lanesOf(S, Grid, M);
+  // Rows are longer than the other sides, for the vectors' sake.
+  constexpr int64_t RowLength = 4, HaloShare = 8;
+  int64_t Points = int64_t(M.L2Bytes) / 2 / Sizes.PointBytes / RowLength;
+  int64_t Side =
+      std::max<int64_t>(4, std::lround(std::pow(Points, 1.0 / Grid.Rank)));
+  for (const GridAxis &A : Grid.Axes) {
+    bool IsRow = A.Dimension + 1 == Grid.Rank;
+    Sizes.Cuts.push_back(
+        IsRow ? StencilSizes::Cut{divideCeilSigned(RowLength * Side, Lanes) *
+                                      Lanes,
+                                  Lanes}
+              : StencilSizes::Cut{Side});
+    Sizes.Steps =
+        std::clamp(2 * Sizes.Cuts.back().Width / HaloShare / (A.spread() + 1),
+                   MinSteps, Sizes.Steps);
+  }
+  return Sizes;
+}
+
 StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
                             const Machine &M) {
   StencilSizes Sizes{.PointBytes = pointBytes(S, Grid)};
-  int64_t Lanes = std::max<int64_t>(
-      1, M.VectorBytes / elementBytes(S.Statements[Grid.Lead]));
+  int64_t Lanes = lanesOf(S, Grid, M);
   int64_t Near = int64_t(M.L1Bytes) / Sizes.PointBytes;
   int64_t Far = int64_t(M.L2Bytes) / Sizes.PointBytes;
   int64_t Slope = std::max<int64_t>(1, Grid.Axes.front().Ahead.Slope);

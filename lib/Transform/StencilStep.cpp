@@ -1,4 +1,4 @@
-//===- StencilStep.cpp - One step of one time tile ------------------------===//
+//===- StencilStep.cpp - The steps of one time tile -----------------------===//
 //
 // Within a step a tile is an ordinary nest that fits the cache, so the planner
 // distributes it and chooses its kernels.
@@ -6,71 +6,112 @@
 //===----------------------------------------------------------------------===//
 
 #include "poly/Transform/StencilStep.h"
+#include "poly/Support/IslUtils.h"
 #include "poly/Transform/Borders.h"
 #include "poly/Transform/Distribution.h"
 #include "poly/Transform/Planner.h"
+#include "poly/Transform/TileShapes.h"
 
 using namespace llvm;
 using namespace poly;
 
-static constexpr int64_t MaxSweptAccesses = 12;
+static constexpr RowId TimeRow = 0;
+static constexpr const char *StepName = "_step";
+/// The rows in a tile are long enough for any kernel.
+static constexpr double NominalExtent = 256;
+/// With more, two rows' addresses no longer fit the registers.
+static constexpr int64_t MaxPairedAccesses = 12;
+/// The least work that is worth waking a thread for.
+static constexpr int64_t PointsPerThread = 1 << 16;
 
-static bool addPlanned(const Part &P, const Budget &Spent, Nest &Parent) {
+static Options withinTile(Options Opts) {
+  Opts.Target = Target::Cpu;
+  Opts.Tiling = Tiling::None;
+  return Opts;
+}
+
+StepPlanner::StepPlanner(const Scop &S, ArrayRef<StatementId> Group,
+                         const Dependences &Deps, const Machine &M,
+                         const Options &Opts, const Budget &Spent)
+    : Opts(withinTile(Opts)),
+      SourceRows(schedule(S, Group, Deps, Scheduler::Original)),
+      Env{S, M, this->Opts, SourceRows, NominalExtent}, Whole(Env, Group, Deps),
+      Spent(Spent) {}
+
+bool StepPlanner::addPlanned(const Part &P, Nest &Parent) const {
   std::optional<Outcome> Planned = planNest(P, {}, Spent);
   if (Planned)
     Parent.Children.push_back(std::move(Planned->Root));
   return Planned.has_value();
 }
 
-/// Each row that joins the others needs registers for its lines' addresses.
-static unsigned rowsTogether(const Statement &Stmt) {
-  if (getenv("PR"))
-    return atoi(getenv("PR"));
-  return count_if(Stmt.Ops, std::mem_fn(&Op::isAccess)) <= MaxSweptAccesses ? 2
-                                                                            : 1;
-}
-
 static void markSwept(Nest &N) {
-  if (auto *V = std::get_if<VectorLoop>(&N.Node))
-    V->SweptRows = rowsTogether(*N.Pieces.front().Stmt);
+  if (auto *V = std::get_if<VectorLoop>(&N.Node)) {
+    const Statement &Stmt = *N.Pieces.front().Stmt;
+    bool Pairs =
+        count_if(Stmt.Ops, std::mem_fn(&Op::isAccess)) <= MaxPairedAccesses;
+    V->SweptRows = Pairs ? 2 : 1;
+    if (getenv("PR"))
+      V->SweptRows = atoi(getenv("PR"));
+  }
   for (Nest &Child : N.Children)
     markSwept(Child);
 }
 
-/// Plans a statement whose instances are independent, border by border.
-static bool addSweep(const Part &Sweep, const isl::set &InTile,
-                     const Budget &Spent, Nest &Parent) {
-  const Setting &Env = Sweep.env();
-  StatementId Id = Sweep.lead().Id;
-  Statement Whole = Env.S.Statements[Id];
-  Whole.Domain = Whole.Domain.intersect(InTile);
-
+/// Plans instances that are independent of each other, border by border.
+bool StepPlanner::addSweep(StatementId Id, const isl::set &Instances,
+                           bool InStep, Nest &Parent) const {
   Scop Variant = Env.S;
-  Setting VariantEnv{Variant, Env.M, Env.Opts, Env.Candidates,
-                     Env.NominalExtent};
-  const auto &[Time, Step] = Sweep.boxes().front();
-  for (Statement &Each : splitAtBorders(Whole, Env.S.Context)) {
-    Variant.Statements[Id] = std::move(Each);
-    if (!addPlanned(Part(VariantEnv, Id, {}).inside(Time, Step), Spent, Parent))
+  Statement &Stmt = Variant.Statements[Id];
+  Stmt.Domain = Stmt.Domain.intersect(Instances);
+  Setting VariantEnv{Variant, Env.M, Opts, SourceRows, NominalExtent};
+  for (Statement &Each : splitAtBorders(Stmt, Variant.Context)) {
+    Stmt = std::move(Each);
+    Part P(VariantEnv, Id, {});
+    if (!addPlanned(InStep ? P.inside(TimeRow, {StepName, StepName}) : P,
+                    Parent))
       return false;
     markSwept(Parent.Children.back());
   }
   return true;
 }
 
-std::optional<Nest> poly::planStep(const Part &Step,
-                                   function_ref<isl::set(StatementId)> InTile,
-                                   const Budget &Spent) {
-  Nest Result{Sequence()};
+bool StepPlanner::addAll(Nest &Parent) const {
+  const Member &Only = Whole.lead();
+  return addSweep(Only.Id, Only.Instances, false, Parent);
+}
+
+std::optional<Nest> StepPlanner::planSteps(const Stencil &Grid,
+                                           ArrayRef<isl::set> Points) const {
+  auto InTile = [&](const Member &M) {
+    isl::set Result = isl::set::universe(M.Instances.space());
+    for (auto [A, Chosen] : zip(Grid.Axes, Points))
+      Result = Result.intersect(A.instancesIn(M.Id, acrossSteps(Chosen)));
+    return Result;
+  };
+  Part Step = Whole.inside(TimeRow, {StepName, StepName});
+  Nest Body{Sequence()};
   for (const Cluster &Chosen : distribute(Step, Tie::Locals)) {
     Part P = Step.select(Chosen);
     bool IsSweep =
         Chosen.size() == 1 && P.dependences().empty() && P.unplaced().empty();
-    if (IsSweep ? !addSweep(P, InTile(P.lead().Id), Spent, Result)
-                : !addPlanned(
-                      P.restrict([&](const Member &M) { return InTile(M.Id); }),
-                      Spent, Result))
+    if (IsSweep ? !addSweep(P.lead().Id, InTile(P.lead()), true, Body)
+                : !addPlanned(P.restrict(InTile), Body))
       return std::nullopt;
   }
-  return Result;
+  return around(stepsOf(Grid.Axes.front(), Points.front(), StepName),
+                std::move(Body));
+}
+
+Team poly::teamFor(const Scop &S, const Stencil &Grid, Loop Dealt,
+                   const Options &Opts) {
+  Team T{std::move(Dealt)};
+  if (Opts.Force)
+    return T;
+  const Statement &Lead = S.Statements[Grid.Lead];
+  for (unsigned Counter : seq(Lead.depth()))
+    T.Work.push_back(
+        Lead.Domain.apply(dimensionOf(Lead.Domain.space(), Counter).as_map()));
+  T.Grain = PointsPerThread;
+  return T;
 }

@@ -11,7 +11,8 @@ static constexpr TileShape Shapes[] = {
     {Tiling::Wavefront, wavefrontTiles, false},
     {Tiling::Split, splitTiles, true},
     {Tiling::Diamond, diamondTiles, true},
-    {Tiling::Hexagonal, hexagonalTiles, true}};
+    {Tiling::Hexagonal, hexagonalTiles, true},
+    {Tiling::Overlapped, overlappedTiles, true}};
 
 const TileShape *poly::findShape(Tiling Name) {
   const auto *Found =
@@ -37,7 +38,7 @@ isl::set PointSpace::span(const isl::aff &Value, const isl::pw_aff &Start,
       .intersect(Offset.lt_set(constantOn(Points, Length)));
 }
 
-isl::set PointSpace::values(const isl::aff &Value,
+isl::set PointSpace::values(const isl::pw_aff &Value,
                             const isl::set &Within) const {
   return withoutDivisions(A.Points.intersect(Within).apply(Value.as_map()));
 }

@@ -11,7 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "poly/Transform/TimeTiling.h"
-#include "poly/Support/IslUtils.h"
+#include "poly/Transform/PrivateGrids.h"
 #include "poly/Transform/StencilSizes.h"
 #include "poly/Transform/StencilStep.h"
 #include "poly/Transform/Threads.h"
@@ -19,14 +19,8 @@
 using namespace llvm;
 using namespace poly;
 
-static constexpr RowId TimeRow = 0;
-static const Box StepName{"_step", "_step"};
-/// The rows in a tile are long enough for any kernel.
-static constexpr double NominalExtent = 256;
 /// Tiles of a fixed size cannot be evened out, so they must be many.
 static constexpr int64_t FixedWidthInTiles = 8;
-/// The least work that is worth waking a thread for.
-static constexpr int64_t PointsPerThread = 1 << 16;
 
 namespace {
 
@@ -48,38 +42,21 @@ private:
 
   const Scop &S;
   const Stencil &Grid;
-  const Budget &Spent;
+  const Machine &M;
+  const Options &Opts;
   bool HasThreads;
   StencilSizes Sizes;
-  Options StepOpts;
-  Rows SourceRows;
-  Setting Env;
-  Part Step;
+  StepPlanner Inside;
 };
 
 } // namespace
 
-template <typename Kind> static Nest around(Kind Node, Nest Body) {
-  Nest N{std::move(Node)};
-  N.Children.push_back(std::move(Body));
-  return N;
-}
-
-/// A step of a tile gets neither threads nor tiles of its own.
-static Options withinTile(Options Opts) {
-  Opts.Target = Target::Cpu;
-  Opts.Tiling = Tiling::None;
-  return Opts;
-}
-
 TimeTiler::TimeTiler(const Scop &S, const Stencil &Grid,
                      const Dependences &Deps, const Machine &M,
                      const Options &Opts, const Budget &Spent)
-    : S(S), Grid(Grid), Spent(Spent), HasThreads(Opts.Target == Target::OpenMP),
-      Sizes(sizesFor(S, Grid, M)), StepOpts(withinTile(Opts)),
-      SourceRows(schedule(S, Grid.Group, Deps, Scheduler::Original)),
-      Env{S, M, StepOpts, SourceRows, NominalExtent},
-      Step(Part(Env, Grid.Group, Deps).inside(TimeRow, StepName)) {}
+    : S(S), Grid(Grid), M(M), Opts(Opts),
+      HasThreads(Opts.Target == Target::OpenMP), Sizes(sizesFor(S, Grid, M)),
+      Inside(S, Grid.Group, Deps, M, Opts, Spent) {}
 
 std::optional<Nest> TimeTiler::cacheTiles(Region Chosen) {
   SmallVector<Loop, 3> Loops;
@@ -89,20 +66,9 @@ std::optional<Nest> TimeTiler::cacheTiles(Region Chosen) {
     Loops.push_back(Finer.Tiles);
     Points = Finer.Points;
   }
-  std::optional<Nest> N = planStep(
-      Step,
-      [&](StatementId Id) {
-        isl::set InTile = isl::set::universe(S.Statements[Id].Domain.space());
-        // The loop over steps keeps to the tile's bounds in time.
-        for (auto [A, Points] : zip(Grid.Axes, Chosen))
-          InTile = InTile.intersect(A.instancesIn(Id, acrossSteps(Points)));
-        return InTile;
-      },
-      Spent);
+  std::optional<Nest> N = Inside.planSteps(Grid, Chosen);
   if (!N)
     return std::nullopt;
-  N = around(stepsOf(Grid.Axes.front(), Chosen.front(), StepName.First),
-             std::move(*N));
   for (Loop &L : Loops)
     N = around(std::move(L), std::move(*N));
   return N;
@@ -112,15 +78,9 @@ Nest TimeTiler::distributed(const Loop &Tiles, std::optional<Loop> Pipelined,
                             Nest Body) {
   if (!HasThreads)
     return around(Tiles, std::move(Body));
-  Team T{Tiles, std::move(Pipelined)};
+  Team T = teamFor(S, Grid, Tiles, Opts);
+  T.Pipelined = std::move(Pipelined);
   T.Narrowest = std::exchange(T.Dealt.Granule, 1);
-  if (!StepOpts.Force) {
-    const Statement &Lead = S.Statements[Grid.Lead];
-    for (unsigned Counter : seq(Lead.depth()))
-      T.Work.push_back(withoutDivisions(Lead.Domain.apply(
-          dimensionOf(Lead.Domain.space(), Counter).as_map())));
-    T.Grain = PointsPerThread;
-  }
   return around(std::move(T), std::move(Body));
 }
 
@@ -177,10 +137,8 @@ std::optional<Nest> TimeTiler::run(const TileShape &Shape) {
   TimeTiles Root{Shape.Name};
   // A sweep in place gains from overlapping its recurrences at any size.
   if (First.Behind)
-    Root.CachedPoints = Env.M.L2Bytes / Sizes.PointBytes;
-  N = around(Root, std::move(*N));
-  N->Pieces = Part(Env, Grid.Group, {}).pieces();
-  return N;
+    Root.CachedPoints = M.L2Bytes / Sizes.PointBytes;
+  return around(std::move(Root), std::move(*N));
 }
 
 /// Split tiles let all threads start at once, and waste nothing. One thread
@@ -188,7 +146,8 @@ std::optional<Nest> TimeTiler::run(const TileShape &Shape) {
 static const TileShape &chooseShape(const Stencil &Grid, const Options &Opts,
                                     std::string &Obstacle) {
   bool HasBothFronts = Grid.Axes.front().Behind.has_value();
-  if (const TileShape *Asked = findShape(Opts.Tiling)) {
+  if (const TileShape *Asked = findShape(Opts.Tiling);
+      Asked && Opts.Tiling != Tiling::Overlapped) {
     if (HasBothFronts || !Asked->NeedsBothFronts)
       return *Asked;
     Obstacle = "the sweep works in place";
@@ -209,8 +168,7 @@ static bool gainsFromTimeTiles(const Scop &S, const Stencil &Grid) {
          (Grid.Rank > 1 || Grid.Axes.front().Behind);
 }
 
-std::optional<Nest> poly::tileThroughTime(const Scop &S,
-                                          ArrayRef<StatementId> Group,
+std::optional<Nest> poly::tileThroughTime(Scop &S, ArrayRef<StatementId> Group,
                                           const Dependences &Deps,
                                           const Machine &M, const Options &Opts,
                                           const Budget &Spent,
@@ -228,6 +186,16 @@ std::optional<Nest> poly::tileThroughTime(const Scop &S,
   }
   if (Spent.failed() || (!IsAsked && !gainsFromTimeTiles(S, *Grid)))
     return std::nullopt;
-  return TimeTiler(S, *Grid, Deps, M, Opts, Spent)
-      .run(chooseShape(*Grid, Opts, Obstacle));
+  std::optional<Nest> N;
+  if (Opts.Tiling == Tiling::Overlapped)
+    if (Error E = planOverlapped(S, *Grid, Deps, M, Opts, Spent).moveInto(N))
+      Obstacle = toString(std::move(E));
+  if (!N)
+    N = TimeTiler(S, *Grid, Deps, M, Opts, Spent)
+            .run(chooseShape(*Grid, Opts, Obstacle));
+  if (N)
+    for (StatementId Id : Group)
+      N->Pieces.push_back({Id, std::make_shared<Statement>(S.Statements[Id]),
+                           S.Statements[Id].Domain});
+  return N;
 }

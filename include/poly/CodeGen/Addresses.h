@@ -9,6 +9,8 @@ namespace poly {
 
 /// The name under which a frame holds the buffer of a Local array.
 std::string bufferName(ArrayId Array);
+/// The same for a stride of a buffer that is laid out at run time.
+std::string strideName(ArrayId Array, unsigned Dimension);
 
 /// Follows the array's storage map. If a subscript is a vector of i64, the
 /// result is a vector of pointers. The element need not exist.

@@ -117,6 +117,8 @@ struct Program {
   Code Root;
   /// Scratch memory outside of teams, and for each thread inside them.
   uint64_t SharedBytes = 0, PrivateBytes = 0;
+  /// The values of each subscript of each Shadow.
+  std::map<ArrayId, llvm::SmallVector<Range, 3>> Shadows;
 };
 
 /// The result is meaningless if the caller's Budget fails.

@@ -19,8 +19,8 @@ struct Choice {
 
 /// Distributes \p S into the smallest groups, plans each under the candidate
 /// schedules, and fuses groups again where that saves passes over memory.
-/// It opens its own isl budgets.
-llvm::Expected<Choice> chooseLoops(const Scop &S, const Dependences &Deps,
+/// It opens its own isl budgets, and may add scratch arrays to \p S.
+llvm::Expected<Choice> chooseLoops(Scop &S, const Dependences &Deps,
                                    const Machine &M, const Options &Opts);
 
 } // namespace poly

@@ -75,11 +75,19 @@ struct Team {
   int64_t Narrowest = 1;
 };
 
+/// A Local array whose size is known only when the region starts.
+struct Shadow {
+  ArrayId Array = 0;
+  /// { [x] } for each subscript.
+  llvm::SmallVector<isl::set, 3> Subscripts;
+};
+
 /// Says that its child is a stencil in tiles that reach through time.
 struct TimeTiles {
   Tiling Shape = Tiling::Wavefront;
   /// A grid of fewer points stays in a cache anyway. Zero if it gains even so.
   uint64_t CachedPoints = 0;
+  std::vector<Shadow> Shadows;
 };
 
 /// Holds a Local array while its child runs.

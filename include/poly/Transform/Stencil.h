@@ -26,6 +26,10 @@ namespace poly {
 struct Front {
   int64_t Slope = 0;
   std::map<StatementId, int64_t> Shifts;
+
+  int64_t lastShift() const {
+    return *llvm::max_element(llvm::make_second_range(Shifts));
+  }
 };
 
 /// The dimensions of a set of points, { [step, ahead, behind] }.

@@ -22,6 +22,10 @@ struct StencilSizes {
 
 StencilSizes sizesFor(const Scop &S, const Stencil &Grid, const Machine &M);
 
+/// Tiles that are about as long on each axis, so that their halos are small.
+StencilSizes overlappedSizesFor(const Scop &S, const Stencil &Grid,
+                                const Machine &M);
+
 } // namespace poly
 
 #endif

@@ -1,18 +1,49 @@
-//===- StencilStep.h - One step of one time tile ----------------*- C++ -*-===//
+//===- StencilStep.h - The steps of one time tile ---------------*- C++ -*-===//
 
 #ifndef POLY_TRANSFORM_STENCILSTEP_H
 #define POLY_TRANSFORM_STENCILSTEP_H
 
 #include "poly/Transform/Part.h"
+#include "poly/Transform/Stencil.h"
 
 namespace poly {
 
-/// Plans the instances that \p InTile gives for each statement. \p Step has the
-/// source's rows, and lies inside a loop over single steps. Gives nothing if
-/// the planner does.
-std::optional<Nest> planStep(const Part &Step,
-                             llvm::function_ref<isl::set(StatementId)> InTile,
-                             const Budget &Spent);
+/// Plans what runs in a tile, in the source's order and with neither threads
+/// nor tiles of its own. It fails where the planner does.
+class StepPlanner {
+public:
+  StepPlanner(const Scop &S, llvm::ArrayRef<StatementId> Group,
+              const Dependences &Deps, const Machine &M, const Options &Opts,
+              const Budget &Spent);
+  StepPlanner(const StepPlanner &) = delete;
+
+  /// The loop over the steps of the tile that has \p Points on each axis.
+  std::optional<Nest> planSteps(const Stencil &Grid,
+                                llvm::ArrayRef<isl::set> Points) const;
+  /// Adds to \p Parent all of a lone statement without dependences.
+  bool addAll(Nest &Parent) const;
+
+private:
+  bool addPlanned(const Part &P, Nest &Parent) const;
+  bool addSweep(StatementId Id, const isl::set &Instances, bool InStep,
+                Nest &Parent) const;
+
+  Options Opts;
+  Rows SourceRows;
+  Setting Env;
+  Part Whole;
+  const Budget &Spent;
+};
+
+/// A team for \p Dealt, with as many threads as the grid has work for.
+Team teamFor(const Scop &S, const Stencil &Grid, Loop Dealt,
+             const Options &Opts);
+
+template <typename Kind> Nest around(Kind Node, Nest Body) {
+  Nest N{std::move(Node)};
+  N.Children.push_back(std::move(Body));
+  return N;
+}
 
 } // namespace poly
 

@@ -61,6 +61,9 @@ TimeBands wavefrontTiles(const GridAxis &A, TileSize Size);
 TimeBands splitTiles(const GridAxis &A, TileSize Size);
 TimeBands diamondTiles(const GridAxis &A, TileSize Size);
 TimeBands hexagonalTiles(const GridAxis &A, TileSize Size);
+/// A tile's box is the places that it owns. Its points are also other tiles',
+/// so it must run on a copy of the grid.
+TimeBands overlappedTiles(const GridAxis &A, TileSize Size);
 
 /// Cuts \p Within, a set of points, along the front ahead into tiles that run
 /// in turn. The parameters' names begin with \p Name.
@@ -83,7 +86,7 @@ struct PointSpace {
   static isl::set span(const isl::aff &Value, const isl::pw_aff &Start,
                        int64_t Length);
   /// The values that \p Value takes on the points of the axis in \p Within.
-  isl::set values(const isl::aff &Value, const isl::set &Within) const;
+  isl::set values(const isl::pw_aff &Value, const isl::set &Within) const;
   /// Runs the parameter \p Name over the values for which \p Tile holds points.
   Loop numbered(const isl::set &Tile, const std::string &Name) const;
   /// Cuts all steps into bands of up to \p Steps.

@@ -9,9 +9,9 @@
 namespace poly {
 
 /// Plans \p Group in tiles that reach through time, if it is a stencil. Says in
-/// \p Obstacle why a shape that was asked for does not apply.
-std::optional<Nest> tileThroughTime(const Scop &S,
-                                    llvm::ArrayRef<StatementId> Group,
+/// \p Obstacle why a shape that was asked for does not apply. It may add
+/// scratch arrays to \p S.
+std::optional<Nest> tileThroughTime(Scop &S, llvm::ArrayRef<StatementId> Group,
                                     const Dependences &Deps, const Machine &M,
                                     const Options &Opts, const Budget &Spent,
                                     std::string &Obstacle);
