@@ -9,6 +9,7 @@
 #include "poly/Support/IslUtils.h"
 #include "poly/Transform/Borders.h"
 #include "poly/Transform/Distribution.h"
+#include "poly/Transform/Narrowing.h"
 #include "poly/Transform/Planner.h"
 #include "poly/Transform/TileShapes.h"
 
@@ -45,17 +46,35 @@ bool StepPlanner::addPlanned(const Part &P, Nest &Parent) const {
   return Planned.has_value();
 }
 
-static void markSwept(Nest &N) {
+/// An element between two that are always read from its row exists as well, so
+/// its load needs no mask.
+static void unguardEnclosedLoads(Statement &Stmt) {
+  for (Op &Load : Stmt.Ops) {
+    auto IsReadAt = [&](int64_t Side) {
+      return any_of(Stmt.Ops, [&](const Op &Other) {
+        auto Offsets = Other.isAccess() && isExact(Other)
+                           ? offsetBetween(Load, Other)
+                           : std::nullopt;
+        return Offsets && !Offsets->empty() && Offsets->back() == Side &&
+               count_if(*Offsets, identity()) == 1;
+      });
+    };
+    if (Load.K == Op::Kind::Load && Load.Guard && IsReadAt(-1) && IsReadAt(1))
+      Load.Guard.reset();
+  }
+}
+
+static void markSwept(Nest &N, bool InRows) {
   if (auto *V = std::get_if<VectorLoop>(&N.Node)) {
     const Statement &Stmt = *N.Pieces.front().Stmt;
     bool Pairs =
         count_if(Stmt.Ops, std::mem_fn(&Op::isAccess)) <= MaxPairedAccesses;
-    V->SweptRows = Pairs ? 2 : 1;
+    V->SweptRows = Pairs && InRows ? 2 : 1;
     if (getenv("PR"))
       V->SweptRows = atoi(getenv("PR"));
   }
   for (Nest &Child : N.Children)
-    markSwept(Child);
+    markSwept(Child, N.as<Loop>());
 }
 
 /// Plans instances that are independent of each other, border by border.
@@ -64,6 +83,8 @@ bool StepPlanner::addSweep(StatementId Id, const isl::set &Instances,
   Scop Variant = Env.S;
   Statement &Stmt = Variant.Statements[Id];
   Stmt.Domain = Stmt.Domain.intersect(Instances);
+  unguardEnclosedLoads(Stmt);
+  narrowIntegers(Stmt);
   Setting VariantEnv{Variant, Env.M, Opts, SourceRows, NominalExtent};
   for (Statement &Each : splitAtBorders(Stmt, Variant.Context)) {
     Stmt = std::move(Each);
@@ -71,7 +92,7 @@ bool StepPlanner::addSweep(StatementId Id, const isl::set &Instances,
     if (!addPlanned(InStep ? P.inside(TimeRow, {StepName, StepName}) : P,
                     Parent))
       return false;
-    markSwept(Parent.Children.back());
+    markSwept(Parent.Children.back(), false);
   }
   return true;
 }
