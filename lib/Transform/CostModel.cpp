@@ -7,7 +7,7 @@ using namespace llvm;
 using namespace poly;
 
 /// The cycles that a line costs when the first, and the second, cache lacks it.
-static constexpr double MissCycles[] = {1, 6};
+static constexpr double MissCycles[] = {1, 10};
 static constexpr double NominalThreads = 4;
 static constexpr double WavefrontEfficiency = 0.7;
 static constexpr double ForkCycles = 4000;

@@ -221,7 +221,7 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
   double Step = std::max(
       {Arithmetic, Memory, Issued / OpsPerCycle, carriedLatency(Stmt, K)});
   // Among equals, fewer loads and a longer loop are better.
-  Step += Misses + 0.1 * Memory + (K.Depth ? 8 : 3) / Steps;
+  Step += Misses + 0.1 * Memory + (K.Depth ? 24 : 3) / Steps;
   return Step / (double(K.RowCount * K.laneCount()) *
                  occupancy(P, K.Rows, K.RowCount) *
                  occupancy(P, K.Lanes, K.laneCount()));

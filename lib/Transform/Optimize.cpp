@@ -56,7 +56,8 @@ Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts) {
 
   if (!Opts.Force) {
     Budget Spent(P.Source.ctx(), Opts.Budget);
-    P.Size = sizeTestFor(P.Source, P.Root);
+    P.Size =
+        sizeTestFor(P.Source, P.Root, Chosen->CyclesAsWritten / Chosen->Cycles);
     if (Error E = Spent.check("counting the iterations"))
       return E;
   }

@@ -8,7 +8,12 @@ using namespace poly;
 
 /// Points in the bounding boxes of the deepest statements.
 static constexpr uint64_t MinimumPoints = 1 << 17;
+/// The same where all that is gained is fewer misses, so that the data must
+/// outgrow the caches.
+static constexpr uint64_t UncachedPoints = 1 << 20;
 static constexpr unsigned MaxProducts = 3;
+/// With such a gain, a deep block wins even if it is mostly empty.
+static constexpr double OverwhelmingGain = 16;
 
 /// The number of values of a counter, or zero where there are none.
 static isl::pw_aff extentOf(const isl::set &Domain, unsigned Counter) {
@@ -32,14 +37,102 @@ static uint64_t cachedPoints(const Nest &Root, StatementId Id) {
   return Points;
 }
 
-SizeTest poly::sizeTestFor(const Scop &S, const Nest &Root) {
+static void
+weighKernels(const Nest &N, double Times,
+             SmallVectorImpl<std::pair<double, const Nest *>> &Found) {
+  if (N.as<RegisterTile>() || N.as<VectorLoop>())
+    Found.emplace_back(Times * N.Cost.Cycles, &N);
+  else if (!N.as<TimeTiles>())
+    for (const Nest &Child : N.Children)
+      weighKernels(Child, Times * N.Cost.Trips, Found);
+}
+
+/// The kernels that take at least half as long as the longest, which is first.
+static SmallVector<const Nest *> heavyKernels(const Nest &Root) {
+  SmallVector<std::pair<double, const Nest *>> Found;
+  weighKernels(Root, 1, Found);
+  stable_sort(Found,
+              [](const auto &A, const auto &B) { return A.first > B.first; });
+  SmallVector<const Nest *> Heavy;
+  for (auto [Cycles, Kernel] : ArrayRef(Found).take_front(MaxProducts))
+    if (2 * Cycles >= Found.front().first)
+      Heavy.push_back(Kernel);
+  return Heavy;
+}
+
+/// The parameters for which \p Stmt has so many instances in a line. An axis
+/// that is never so long is as the cost model has seen it, and passes.
+static isl::set whereLong(const Statement &Stmt, const Direction &Step,
+                          int64_t Count) {
+  isl::set Domain = withoutDivisions(Stmt.Domain);
+  isl::multi_aff Further = Domain.space().identity_multi_aff_on_domain();
+  for (auto [Counter, Change] : enumerate(Step))
+    Further = Further.set_at(
+        Counter, Further.at(Counter).add_constant(Change * (Count - 1)));
+  isl::set Long =
+      withoutDivisions(Domain.intersect(Domain.preimage(Further)).params());
+  return holds(Long.is_empty()) ? Domain.params() : Long;
+}
+
+static bool accumulates(const Scop &S, const RegisterTile &T) {
+  return motionAlong(S, *T.Kernel.Stmt, T.DepthStep).back().Path ==
+         Motion::Walk::Still;
+}
+
+/// The parameters for which the blocks or vectors of \p N are mostly full.
+static isl::set whereFilled(const Scop &S, const Nest &N, double Gain) {
+  if (const auto *V = N.as<VectorLoop>())
+    return whereLong(S.Statements[N.Pieces.front().Id], V->Step, V->Lanes);
+
+  const RegisterTile &T = *N.as<RegisterTile>();
+  const Statement &Stmt = S.Statements[T.Kernel.Id];
+  int64_t Depth = T.RowCount > 1 && T.Lanes > 1 ? 4 : 8;
+  int64_t Lanes = std::max<int64_t>(T.Lanes, T.laneCount() / 4);
+  if (T.Ordered)
+    Depth = 8 * int64_t(std::max(T.Lanes, T.RowCount));
+  else if (!accumulates(S, T))
+    Depth = Lanes = 4 * int64_t(T.Lanes);
+  isl::set Filled =
+      whereLong(Stmt, T.DepthStep, Depth)
+          .intersect(whereLong(Stmt, T.LaneStep, Lanes))
+          .intersect(whereLong(Stmt, T.RowStep, std::min(T.RowCount, 4U)));
+  return Gain < OverwhelmingGain || !T.MasksEdges
+             ? Filled
+             : Filled.unite(whereLong(Stmt, T.DepthStep, 8 * Depth));
+}
+
+/// A simplex of d dimensions fills one in d! points of its bounding box.
+static uint64_t boxOverPoints(const Statement &Stmt) {
+  SmallVector<bool> IsSlanted(Stmt.depth());
+  for (const isl::basic_set &Convex : disjuncts(Stmt.Domain))
+    for (const isl::aff &Bound : inequalities(Convex))
+      if (auto Slopes = coefficients(Bound);
+          Slopes && count_if(*Slopes, identity()) > 1)
+        for (auto [Slanted, Slope] : zip(IsSlanted, *Slopes))
+          Slanted |= Slope != 0;
+  uint64_t Factor = 1;
+  for (uint64_t Dimension : seq_inclusive<uint64_t>(
+           1, std::max<uint64_t>(1, llvm::count(IsSlanted, true))))
+    Factor *= std::min<uint64_t>(Dimension, 4);
+  return Factor;
+}
+
+SizeTest poly::sizeTestFor(const Scop &S, const Nest &Root, double Gain) {
   SmallVector<const Statement *> Deepest(make_pointer_range(S.Statements));
   auto Dimensions = [](const Statement *Stmt) { return Stmt->depth(); };
   stable_sort(Deepest, [&](const Statement *A, const Statement *B) {
     return Dimensions(A) > Dimensions(B);
   });
 
-  SizeTest Test{.Minimum = MinimumPoints};
+  SizeTest Test{.Minimum = MinimumPoints * boxOverPoints(*Deepest.front())};
+  for (const Nest *Kernel : heavyKernels(Root)) {
+    isl::set Filled = whereFilled(S, *Kernel, Gain).gist(S.Context).coalesce();
+    const auto *T = Kernel->as<RegisterTile>();
+    if (Test.Suitable.is_null() && T && !T->Ordered && !accumulates(S, *T))
+      Test.Minimum = UncachedPoints;
+    Test.Suitable =
+        Test.Suitable.is_null() ? Filled : Test.Suitable.intersect(Filled);
+  }
   uint64_t Grid = cachedPoints(Root, Deepest.front() - S.Statements.data());
   if (Grid) {
     Test.Minimum = Grid;

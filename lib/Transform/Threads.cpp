@@ -12,7 +12,7 @@ using namespace poly;
 
 /// The least work that is worth waking a thread for.
 static constexpr double CyclesPerThread = 10'000;
-static constexpr int64_t WavefrontTile = 64;
+static constexpr int64_t WavefrontTile = 64, LongestWavefrontTile = 1024;
 static constexpr double ManySteps = 16, AmpleSteps = 4096;
 static constexpr size_t MaxCollapsed = 2;
 
@@ -55,6 +55,10 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
   for (Tile &T : Legal)
     if (T.Size == 1)
       T.Size = WavefrontTile;
+    else if (T.IsOptional)
+      T.Size = std::min(T.Size,
+                        std::max<int64_t>(1, LongestWavefrontTile / T.Granule) *
+                            T.Granule);
   return Sharing{Legal[0], Legal[1]};
 }
 

@@ -7,8 +7,9 @@
 
 namespace poly {
 
-/// Small inputs lose more to set-up than \p Root would gain.
-SizeTest sizeTestFor(const Scop &S, const Nest &Root);
+/// Small or thin inputs lose more to set-up and edges than \p Root would gain.
+/// \p Gain is the cost model's factor for large ones.
+SizeTest sizeTestFor(const Scop &S, const Nest &Root, double Gain = 1);
 
 } // namespace poly
 
