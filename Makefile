@@ -14,7 +14,7 @@ endif
 CONFIGURE = CC="$(CC)" CXX="$(CXX)" cmake -S . -G Ninja --log-level=WARNING
 COMPARE = python3 -u bench/compare.py --bin "$(BUILD)/bin"
 
-.PHONY: all demo test bench lint clean
+.PHONY: all demo test bench gpu-bundle lint clean
 .NOTPARALLEL:
 
 all:
@@ -41,6 +41,10 @@ bench: all
 	$(COMPARE) time --size small --plain-only
 	$(COMPARE) time
 	$(COMPARE) time --threads 2
+
+gpu-bundle: all
+	@$(SETUP) python3
+	python3 bench/bundle.py --bin "$(BUILD)/bin" "$(BUILD)/gpu-bundle"
 
 # clang-tidy gets a build folder of its own, without the precompiled header.
 lint:

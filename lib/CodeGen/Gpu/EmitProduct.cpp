@@ -13,6 +13,8 @@
 #include "poly/CodeGen/Gpu/Launch.h"
 #include "poly/CodeGen/PointLoops.h"
 
+#include "llvm/IR/PatternMatch.h"
+
 using namespace llvm;
 using namespace poly;
 using namespace poly::gpu;
@@ -82,10 +84,11 @@ private:
 ProductEmitter::ProductEmitter(Host &H, const ProductKernel &K,
                                bool OnMatrixUnits)
     : H(H), K(K),
-      L(H,
-        {.Residents =
-             K.Square * sizeInBytes(K.What.Stmt->Ops[K.Load].Ty) > 32 ? 1U : 2U,
-         .UsesMatrixUnits = OnMatrixUnits}),
+      L(H, {.Residents =
+                getenv("RES") ? unsigned(atoi(getenv("RES")))
+                : K.Square * sizeInBytes(K.What.Stmt->Ops[K.Load].Ty) > 32 ? 1U
+                                                                           : 2U,
+            .UsesMatrixUnits = OnMatrixUnits}),
       F(L.F), What(loopir::lowerBody(K.What.Stmt)),
       ResultTy(K.What.Stmt->Ops[K.Load].Ty), Edge(K.Square * ThreadsOnSide) {
   ArrayRef<Op> Ops = K.What.Stmt->Ops;
@@ -144,15 +147,33 @@ std::pair<Value *, Value *> ProductEmitter::fetchedAt(SideId Side,
     unsigned Runs = SlabWords / Run, Down = WarpSize / Run;
     Word = add(field(1, Run), field(WarpSize, Runs, Run));
     Place = add(field(Run, Down), field(WarpSize * Runs, Run, Down));
+  } else if (K.Depth.size() == 1) {
+    // One place takes fewer registers than several, but each depth of several
+    // loops would take divisions.
+    unsigned AtOnce = L.Shape.Threads / Edge;
+    return {F.plus(field(Edge, AtOnce), AtOnce * Index), field(1, Edge)};
   }
   return {Word, F.plus(Place, WarpSize * Index)};
 }
 
 Value *ProductEmitter::inShared(const Operand &O, Value *Buffer, Value *Word,
                                 Value *Place) {
-  Value *Start = add(F.B.CreateNSWMul(Buffer, F.B.getInt32(SlabWords * Pitch)),
-                     F.B.CreateNSWMul(Word, F.B.getInt32(Pitch)));
-  return L.shared(O.Offset, O.Word, add(Start, Place));
+  // Apart, the thread's terms are hoisted and the constants become immediates.
+  Value *Own = F.B.getInt32(0);
+  int64_t Fixed = 0;
+  for (auto [Term, Factor] : {std::pair(Word, Pitch), {Place, 1}}) {
+    using namespace PatternMatch;
+    Value *Varying = nullptr;
+    uint64_t Offset = 0;
+    if (!match(Term, m_Add(m_Value(Varying), m_ConstantInt(Offset))))
+      Varying = Term;
+    Own = add(Own, F.B.CreateNSWMul(Varying, F.B.getInt32(Factor)));
+    Fixed += Offset * Factor;
+  }
+  Value *InBuffer = F.B.CreateInBoundsGEP(
+      O.Word, L.shared(O.Offset, O.Word, Own),
+      F.B.CreateNSWMul(Buffer, F.B.getInt32(SlabWords * Pitch)));
+  return F.B.CreateConstInBoundsGEP1_64(O.Word, InBuffer, Fixed);
 }
 
 /// Calls \p Visit with each result's instance, whether that exists, and its

@@ -14,6 +14,8 @@
 #include "poly/CodeGen/PointLoops.h"
 #include "poly/Support/IslUtils.h"
 
+#include "llvm/ADT/MapVector.h"
+
 using namespace llvm;
 using namespace poly;
 using namespace poly::gpu;
@@ -64,7 +66,7 @@ private:
   Value *Plane = nullptr;
   std::map<Register, Value *> Current;
   /// The variables that live from one plane to the next.
-  std::vector<std::pair<Register, Value *>> Carried;
+  MapVector<Register, Value *, std::map<Register, unsigned>> Carried;
   /// The offset in shared memory of each cell that a neighbour reads.
   std::map<Register, unsigned> Published;
 };
@@ -75,7 +77,9 @@ private:
 static constexpr int64_t Far = 1 << 29;
 
 StreamEmitter::StreamEmitter(Host &H, const StreamKernel &K)
-    : H(H), K(K), L(H, {.Threads = unsigned(K.Threads[1] * K.Threads[2])}),
+    : H(H), K(K),
+      L(H, {.Threads = unsigned(K.Threads[1] * K.Threads[2]),
+            .Residents = getenv("RES") ? unsigned(atoi(getenv("RES"))) : 1}),
       F(L.F), Thread(L.thread()) {
   for (int Row : seq(K.Patch[1]))
     for (int Column : seq(K.Patch[2]))
@@ -223,10 +227,12 @@ Value *StreamEmitter::read(VersionId V, const Cell &At) {
                typeOf(V),
                inShared(V, Own, Plane, Down * K.Threads[2] + Across));
   }
-  auto *Slot = cast<Instruction>(F.variable(typeOf(V)));
-  IRBuilder<>(Slot->getNextNode())
-      .CreateStore(Constant::getNullValue(typeOf(V)), Slot);
-  Carried.push_back({{V, At}, Slot});
+  Value *&Slot = Carried[{V, At}];
+  if (!Slot) {
+    Slot = F.variable(typeOf(V));
+    IRBuilder<>(cast<Instruction>(Slot)->getNextNode())
+        .CreateStore(Constant::getNullValue(typeOf(V)), Slot);
+  }
   return Known = F.B.CreateLoad(typeOf(V), Slot);
 }
 
@@ -319,7 +325,7 @@ void StreamEmitter::advance() {
   // Reading a register may call for a younger one, which is then carried too.
   auto Age = [&] {
     while (Next.size() < Carried.size()) {
-      auto [V, At] = Carried[Next.size()].first;
+      auto [V, At] = Carried.begin()[Next.size()].first;
       Next.push_back(read(V, {At[0] - 1, At[1], At[2]}));
     }
   };
@@ -374,14 +380,18 @@ void StreamEmitter::run(Interval Steps) {
   Value *Walked = F.variable(F.B.getInt32Ty(), F.B.getInt32(-Early));
   F.repeat([&] {
     Plane = F.B.CreateLoad(F.B.getInt32Ty(), Walked);
-    loadFields();
-    for (const StreamKernel::Stage &Stage : K.Stages)
-      runStage(Stage);
-    storeFields();
-    advance();
-    Value *Next = F.plus(Plane, 1);
-    F.B.CreateStore(Next, Walked);
-    return F.B.CreateICmpSLT(Next, F.plus(Planes, Late));
+    // Within one iteration, ageing a register only renames it.
+    for (int Left = getenv("UNR") ? atoi(getenv("UNR")) : 1; Left; --Left) {
+      Current.clear();
+      loadFields();
+      for (const StreamKernel::Stage &Stage : K.Stages)
+        runStage(Stage);
+      storeFields();
+      advance();
+      Plane = F.plus(Plane, 1);
+    }
+    F.B.CreateStore(Plane, Walked);
+    return F.B.CreateICmpSLT(Plane, F.plus(Planes, Late));
   });
   L.finish(Blocks);
 }
