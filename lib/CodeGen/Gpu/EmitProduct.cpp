@@ -81,14 +81,21 @@ private:
 
 } // namespace
 
+/// Two blocks leave a thread 128 registers. That is enough for 64 narrow
+/// results if a slab takes few addresses and no temporaries.
+static unsigned residents(const ProductKernel &K, bool OnMatrixUnits) {
+  ArrayRef<Op> Ops = K.What.Stmt->Ops;
+  bool IsLean = !OnMatrixUnits && K.Depth.size() == 1 &&
+                !(K.Rows.RunsDeep && K.Lanes.RunsDeep) &&
+                count_if(Ops, std::mem_fn(&Op::isAccess)) <= 4 &&
+                all_of(Ops, [](const Op &O) { return sizeInBytes(O.Ty) <= 4; });
+  return IsLean || K.Square < 8 ? 2 : 1;
+}
+
 ProductEmitter::ProductEmitter(Host &H, const ProductKernel &K,
                                bool OnMatrixUnits)
-    : H(H), K(K),
-      L(H, {.Residents =
-                getenv("RES") ? unsigned(atoi(getenv("RES")))
-                : K.Square * sizeInBytes(K.What.Stmt->Ops[K.Load].Ty) > 32 ? 1U
-                                                                           : 2U,
-            .UsesMatrixUnits = OnMatrixUnits}),
+    : H(H), K(K), L(H, {.Residents = residents(K, OnMatrixUnits),
+                        .UsesMatrixUnits = OnMatrixUnits}),
       F(L.F), What(loopir::lowerBody(K.What.Stmt)),
       ResultTy(K.What.Stmt->Ops[K.Load].Ty), Edge(K.Square * ThreadsOnSide) {
   ArrayRef<Op> Ops = K.What.Stmt->Ops;

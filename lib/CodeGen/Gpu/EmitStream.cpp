@@ -8,7 +8,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "poly/CodeGen/Addresses.h"
 #include "poly/CodeGen/BodyEmitter.h"
 #include "poly/CodeGen/Gpu/Launch.h"
 #include "poly/CodeGen/PointLoops.h"
@@ -42,8 +41,14 @@ private:
   Extents boundsOf(const StreamKernel::Field &Of);
   SmallVector<Value *, 3> placeOf(int Lag, const Cell &Own);
   Value *isWithin(const Extents &Box, ArrayRef<Value *> Place);
-  Value *address(const StreamKernel::Field &Of, ArrayRef<Value *> Place);
-  Type *typeOf(VersionId V) const { return K.Fields[K.Versions[V].Field].Ty; }
+  void shiftMasks();
+  Value *isIn(unsigned Area, const Cell &Own, Value *Bits);
+  /// What a plane adds to the first subscript on the grid.
+  int planeLength() const { return K.Rank == 1 ? K.interior(2) : 1; }
+  Value *strideOf(ArrayId Array, unsigned Dimension);
+  void startCursors(int FirstPlane);
+  Value *address(const StreamKernel::Field &Of, bool InTwin, int Lag,
+                 const Cell &Own);
 
   Value *inShared(VersionId V, const Cell &Own, Value *Parity, int Distance);
   Value *read(VersionId V, const Cell &At);
@@ -60,11 +65,17 @@ private:
   std::vector<Extents> Areas, Bounds;
   /// For each dimension, the block's origin, and the thread's first cell.
   SmallVector<Value *, 3> Origin, Corner;
-  Value *Thread, *Planes = nullptr, *FirstStep = nullptr, *StepsLeft = nullptr;
+  Value *Thread, *Planes = nullptr, *FirstStep = nullptr;
+  /// On the host.
+  Value *StepsLeft = nullptr;
 
   /// The plane that the walk is at, and what it has there.
   Value *Plane = nullptr;
   std::map<Register, Value *> Current;
+  std::map<ArrayId, Value *> Cursors;
+  /// For an area and a cell, a variable whose bit n says whether the area holds
+  /// that cell n planes back.
+  std::map<std::pair<unsigned, Cell>, Value *> Masks;
   /// The variables that live from one plane to the next.
   MapVector<Register, Value *, std::map<Register, unsigned>> Carried;
   /// The offset in shared memory of each cell that a neighbour reads.
@@ -75,11 +86,16 @@ private:
 
 /// Larger than any place in a block, and safe to subtract from its opposite.
 static constexpr int64_t Far = 1 << 29;
+/// So many threads on a multiprocessor have 128 registers each.
+static constexpr unsigned ResidentThreads = 512;
+/// Most stencils keep three planes, which then end up where they began.
+static constexpr int PlanesAtOnce = 3;
 
 StreamEmitter::StreamEmitter(Host &H, const StreamKernel &K)
     : H(H), K(K),
-      L(H, {.Threads = unsigned(K.Threads[1] * K.Threads[2]),
-            .Residents = getenv("RES") ? unsigned(atoi(getenv("RES"))) : 1}),
+      L(H,
+        {.Threads = unsigned(K.Threads[1] * K.Threads[2]),
+         .Residents = ResidentThreads / unsigned(K.Threads[1] * K.Threads[2])}),
       F(L.F), Thread(L.thread()) {
   for (int Row : seq(K.Patch[1]))
     for (int Column : seq(K.Patch[2]))
@@ -123,22 +139,19 @@ Value *StreamEmitter::placeBlock(const Extents &Hull) {
 
   // Enough blocks to fill a large device a few times, unless they would spend
   // much of their time in each other's planes.
-  int64_t Wanted =
-      (getenv("WANT") ? atoi(getenv("WANT")) : 1 << 19) / L.Shape.Threads;
+  int64_t Wanted = (1 << 19) / L.Shape.Threads;
   auto [Early, Late] = overrun(K);
   Value *Chunks =
       Outer.divideUp(F.constant(Wanted), Outer.max(Tiles, F.constant(1)));
-  Value *Chunk = Outer.clamp(
-      Outer.divideUp(AllPlanes, Chunks),
-      {F.constant((getenv("MINC") ? atoi(getenv("MINC")) : 4) * (Early + Late)),
-       F.constant(1 << 16)});
+  Value *Chunk =
+      Outer.clamp(Outer.divideUp(AllPlanes, Chunks),
+                  {F.constant(6 * (Early + Late)), F.constant(1 << 16)});
   Value *First = F.B.CreateNSWMul(Block, L.pass(Chunk));
   Planes = F.B.CreateTrunc(
       F.min(L.pass(Chunk), F.B.CreateNSWSub(L.pass(AllPlanes), First)),
       F.B.getInt32Ty());
   Origin[0] = F.B.CreateNSWAdd(
-      Origin[0],
-      F.B.CreateNSWMul(First, F.constant(K.Rank == 1 ? K.interior(2) : 1)));
+      Origin[0], F.B.CreateNSWMul(First, F.constant(planeLength())));
   return multiplyCounts(Outer, Tiles, Outer.divideUp(AllPlanes, Chunk));
 }
 
@@ -173,7 +186,7 @@ SmallVector<Value *, 3> StreamEmitter::placeOf(int Lag, const Cell &Own) {
   SmallVector<Value *, 3> Place;
   for (auto [Dimension, First] : enumerate(Corner))
     Place.push_back(F.plus(First, Own[K.axisOf(Dimension)]));
-  Value *Stride = F.B.getInt32(K.Rank == 1 ? K.interior(2) : 1);
+  Value *Stride = F.B.getInt32(planeLength());
   Place[0] =
       F.B.CreateNSWAdd(Place[0], F.B.CreateNSWMul(F.plus(Plane, -Lag), Stride));
   return Place;
@@ -189,15 +202,67 @@ Value *StreamEmitter::isWithin(const Extents &Box, ArrayRef<Value *> Place) {
   return All;
 }
 
-Value *StreamEmitter::address(const StreamKernel::Field &Of,
-                              ArrayRef<Value *> Place) {
-  SmallVector<Value *> Subscripts;
-  for (int64_t Level : Of.Level)
-    Subscripts.push_back(F.constant(Level));
-  for (auto [From, At] : zip(Origin, Place))
-    Subscripts.push_back(
-        F.B.CreateNSWAdd(From, F.B.CreateSExt(At, From->getType())));
-  return addressOf(F, Of.Array, Subscripts);
+/// The bytes from one cell of \p Array to the next along a dimension of the
+/// grid.
+Value *StreamEmitter::strideOf(ArrayId Array, unsigned Dimension) {
+  const poly::Array &A = F.U.S.Arrays[Array];
+  return Dimension + 1 == K.Rank ? F.constant(A.ElementBytes)
+                                 : H.stride(Array, A.Rank - K.Rank + Dimension);
+}
+
+/// Starts each array's cursor: the bytes to the thread's corner in the plane.
+void StreamEmitter::startCursors(int FirstPlane) {
+  for (const StreamKernel::Field &Each : K.Fields) {
+    if (Cursors.contains(Each.Array))
+      continue;
+    Value *Bytes = F.constant(0);
+    for (auto [Dimension, From, Own] : enumerate(Origin, Corner)) {
+      Value *At = F.B.CreateAdd(From, F.B.CreateSExt(Own, From->getType()));
+      At = F.plus(At, Dimension ? 0 : FirstPlane * planeLength());
+      Bytes = F.B.CreateAdd(
+          Bytes, F.B.CreateMul(At, L.pass(strideOf(Each.Array, Dimension))));
+    }
+    Cursors[Each.Array] = F.variable(Bytes->getType(), Bytes);
+  }
+}
+
+/// The host adds up all terms but the cursor, so they take no registers.
+Value *StreamEmitter::address(const StreamKernel::Field &Of, bool InTwin,
+                              int Lag, const Cell &Own) {
+  IRBuilderBase &B = H.F.B;
+  Value *Start = H.layout(
+      Of.Array, InTwin ? offsetof(Layout, TwinBase) : offsetof(Layout, Base),
+      B.getPtrTy());
+  auto Add = [&](int64_t Count, Value *Stride) {
+    Start = B.CreatePtrAdd(Start, B.CreateMul(F.constant(Count), Stride));
+  };
+  for (auto [Dimension, Level] : enumerate(Of.Level))
+    Add(Level, H.stride(Of.Array, Dimension));
+  Add(-Lag * planeLength(), strideOf(Of.Array, 0));
+  if (Own[1])
+    Add(Own[1], strideOf(Of.Array, 1));
+  Value *Row = F.B.CreatePtrAdd(
+      L.pass(Start), F.B.CreateLoad(F.B.getInt64Ty(), Cursors.at(Of.Array)));
+  return F.B.CreateConstGEP1_64(Of.Ty, Row, Own[2]);
+}
+
+/// Notes for each area whether it holds the cells of the new plane.
+void StreamEmitter::shiftMasks() {
+  for (auto [Area, Ends] : enumerate(Areas))
+    for (const Cell &Own : Patch) {
+      Value *Mask = Masks.at({Area, Own});
+      Value *Older = F.B.CreateShl(F.B.CreateLoad(F.B.getInt32Ty(), Mask), 1);
+      F.B.CreateStore(
+          F.B.CreateOr(Older, F.B.CreateZExt(isWithin(Ends, placeOf(0, Own)),
+                                             Older->getType())),
+          Mask);
+    }
+}
+
+/// Whether a cell lies in an area, in one of the planes whose bits are given.
+Value *StreamEmitter::isIn(unsigned Area, const Cell &Own, Value *Bits) {
+  return F.B.CreateIsNotNull(F.B.CreateAnd(
+      F.B.CreateLoad(F.B.getInt32Ty(), Masks.at({Area, Own})), Bits));
 }
 
 /// Where the thread that is \p Distance further on has published its cell.
@@ -206,11 +271,11 @@ Value *StreamEmitter::inShared(VersionId V, const Cell &Own, Value *Parity,
   auto [Known, IsNew] = Published.try_emplace({V, Own});
   if (IsNew)
     Known->second = L.reserveShared(K.SharedCopies * K.sharedPlane() *
-                                    sizeInBytes(typeOf(V)));
+                                    sizeInBytes(K.typeOf(V)));
   Value *Copy = F.B.CreateNSWMul(F.B.CreateAnd(Parity, K.SharedCopies - 1),
                                  F.B.getInt32(K.sharedPlane()));
   return L.shared(
-      Known->second, typeOf(V),
+      Known->second, K.typeOf(V),
       F.plus(F.B.CreateNSWAdd(Copy, Thread), K.sharedPadding() + Distance));
 }
 
@@ -224,16 +289,16 @@ Value *StreamEmitter::read(VersionId V, const Cell &At) {
   if ((Down || Across) && At[0] == K.Versions[V].HaloAge) {
     Cell Own{At[0] - 1, At[1] - Down * K.Patch[1], At[2] - Across * K.Patch[2]};
     return Known = F.B.CreateLoad(
-               typeOf(V),
+               K.typeOf(V),
                inShared(V, Own, Plane, Down * K.Threads[2] + Across));
   }
   Value *&Slot = Carried[{V, At}];
   if (!Slot) {
-    Slot = F.variable(typeOf(V));
+    Slot = F.variable(K.typeOf(V));
     IRBuilder<>(cast<Instruction>(Slot)->getNextNode())
-        .CreateStore(Constant::getNullValue(typeOf(V)), Slot);
+        .CreateStore(Constant::getNullValue(K.typeOf(V)), Slot);
   }
-  return Known = F.B.CreateLoad(typeOf(V), Slot);
+  return Known = F.B.CreateLoad(K.typeOf(V), Slot);
 }
 
 void StreamEmitter::loadFields() {
@@ -246,7 +311,9 @@ void StreamEmitter::loadFields() {
         IsNeeded = F.B.CreateAnd(
             IsNeeded, F.B.CreateNot(isWithin(Areas[Each.Writers[0]], Place)));
       Current[{Each.Initial, Own}] = F.valueIf(IsNeeded, [&] {
-        Value *Loaded = F.B.CreateLoad(Each.Ty, address(Each, Place));
+        Value *Loaded =
+            F.B.CreateLoad(Each.Ty, address(Each, /*InTwin=*/false,
+                                            K.Versions[Each.Initial].Lag, Own));
         F.markAccess(Loaded, Each.Array);
         return Loaded;
       });
@@ -255,10 +322,13 @@ void StreamEmitter::loadFields() {
 
 void StreamEmitter::runStage(const StreamKernel::Stage &Stage) {
   loopir::Body What = loopir::lowerBody(Stage.Stmt);
-  Value *IsDue = F.B.CreateICmpSGT(StepsLeft, F.B.getInt32(Stage.Step));
+  // The last launch may have fewer steps than stages.
+  Value *Bit = L.pass(
+      H.F.B.CreateSelect(H.F.B.CreateICmpSGT(StepsLeft, F.constant(Stage.Step)),
+                         F.B.getInt32(1U << Stage.Lag), F.B.getInt32(0)));
   for (const Cell &Own : Patch) {
     SmallVector<Value *, 3> Place = placeOf(Stage.Lag, Own);
-    Value *Exists = F.B.CreateAnd(isWithin(Areas[Stage.Area], Place), IsDue);
+    Value *Exists = isIn(Stage.Area, Own, Bit);
     Frame::Scope Names(F);
     Names.bind(StreamKernel::StepName, F.plus(FirstStep, Stage.Step));
     for (auto [Dimension, From, At] : enumerate(Origin, Place))
@@ -288,14 +358,10 @@ void StreamEmitter::runStage(const StreamKernel::Stage &Stage) {
 }
 
 void StreamEmitter::storeFields() {
-  Value *IsLast = F.B.CreateICmpSLE(StepsLeft, F.B.getInt32(K.Steps));
+  Value *IsLast = L.pass(H.F.B.CreateICmpSLE(StepsLeft, F.constant(K.Steps)));
   for (auto [Each, Held] : zip(K.Fields, Bounds)) {
     if (Each.Writers.empty())
       continue;
-    Frame::Scope Names(F);
-    Names.bind(F.U.S.Inputs[F.U.S.Arrays[Each.Array].Base].Name,
-               L.pass(H.layout(Each.Array, offsetof(Layout, TwinBase),
-                               F.B.getPtrTy())));
     int Lag = K.Versions[Each.Final].Lag;
     for (const Cell &Own : Patch) {
       Value *IsOwned = Each.IsScratch ? IsLast : F.B.getTrue();
@@ -309,11 +375,13 @@ void StreamEmitter::storeFields() {
       SmallVector<Value *, 3> Place = placeOf(Lag, Own);
       Value *IsWritten = F.B.getFalse();
       for (unsigned Area : Each.Writers)
-        IsWritten = F.B.CreateOr(IsWritten, isWithin(Areas[Area], Place));
+        IsWritten =
+            F.B.CreateOr(IsWritten, isIn(Area, Own, F.B.getInt32(1U << Lag)));
       if (!Each.Level.empty())
         IsWritten = F.B.CreateAnd(IsWritten, isWithin(Held, Place));
       F.ifThen(F.B.CreateAnd(IsOwned, IsWritten), [&] {
-        F.B.CreateStore(Current.at({Each.Final, Own}), address(Each, Place));
+        F.B.CreateStore(Current.at({Each.Final, Own}),
+                        address(Each, K.needsTwin(Each.Array), Lag, Own));
       });
     }
   }
@@ -335,6 +403,13 @@ void StreamEmitter::advance() {
   Age();
   for (auto [Slot, Younger] : zip(make_second_range(Carried), Next))
     F.B.CreateStore(Younger, Slot);
+
+  for (auto [Array, Cursor] : Cursors) {
+    Value *Bytes =
+        L.pass(H.F.B.CreateMul(strideOf(Array, 0), F.constant(planeLength())));
+    F.B.CreateStore(
+        F.B.CreateAdd(F.B.CreateLoad(Bytes->getType(), Cursor), Bytes), Cursor);
+  }
 
   if (Published.empty())
     return;
@@ -373,16 +448,20 @@ void StreamEmitter::run(Interval Steps) {
   for (const StreamKernel::Field &Each : K.Fields)
     Bounds.push_back(boundsOf(Each));
   FirstStep = L.pass(Steps.First);
-  StepsLeft = L.pass(H.F.B.CreateTrunc(
-      H.F.min(H.F.length(Steps), F.constant(Far)), F.B.getInt32Ty()));
+  StepsLeft = H.F.length(Steps);
+  for (unsigned Area : seq(Areas.size()))
+    for (const Cell &Own : Patch)
+      Masks[{Area, Own}] = F.variable(F.B.getInt32Ty(), F.B.getInt32(0));
 
   auto [Early, Late] = overrun(K);
+  startCursors(-Early);
   Value *Walked = F.variable(F.B.getInt32Ty(), F.B.getInt32(-Early));
   F.repeat([&] {
     Plane = F.B.CreateLoad(F.B.getInt32Ty(), Walked);
     // Within one iteration, ageing a register only renames it.
-    for (int Left = getenv("UNR") ? atoi(getenv("UNR")) : 1; Left; --Left) {
+    for (int Left = PlanesAtOnce; Left; --Left) {
       Current.clear();
+      shiftMasks();
       loadFields();
       for (const StreamKernel::Stage &Stage : K.Stages)
         runStage(Stage);
@@ -398,16 +477,16 @@ void StreamEmitter::run(Interval Steps) {
 
 void gpu::emit(Host &H, const StreamKernel &K) {
   Frame &F = H.F;
-  auto ForWritten = [&](StringRef Call) {
+  auto ForTwins = [&](StringRef Call) {
     SmallDenseSet<ArrayId> Seen;
     for (const StreamKernel::Field &Each : K.Fields)
-      if (!Each.Writers.empty() && Seen.insert(Each.Array).second)
+      if (K.needsTwin(Each.Array) && Seen.insert(Each.Array).second)
         H.call(Call, F.B.getVoidTy(), F.constant(Each.Array));
   };
-  ForWritten("polyGpuMirror");
+  ForTwins("polyGpuMirror");
   Interval Time = F.range(loopir::lowerRange(F.U.S, K.Time));
   F.forEach(Time, F.constant(K.Steps), [&](Value *First) {
     StreamEmitter(H, K).run({First, Time.Last});
-    ForWritten("polyGpuSwap");
+    ForTwins("polyGpuSwap");
   });
 }

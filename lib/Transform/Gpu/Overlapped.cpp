@@ -21,7 +21,7 @@ using namespace poly::gpu;
 using Cell = StreamKernel::Cell;
 using VersionId = StreamKernel::VersionId;
 
-static constexpr unsigned MaxStages = 16, MaxPeriod = 4, MaxReach = 8;
+static constexpr unsigned MaxStages = 12, MaxPeriod = 4, MaxReach = 8;
 
 namespace {
 
@@ -37,6 +37,7 @@ struct Sweep {
   /// { Stmt[i] -> [step, cell] }, and its cells.
   isl::map Places;
   isl::set Cells;
+  unsigned Area = 0;
   SmallVector<isl::pw_aff, 4> Counters;
   std::map<OpId, GridAccess> Accesses;
 };
@@ -63,6 +64,8 @@ private:
   /// A multiple of the steps after which any time level comes round again.
   unsigned Period = 1;
   std::vector<Sweep> Sweeps;
+  /// The cells of each of the kernel's areas.
+  std::vector<isl::set> Areas;
   SmallDenseSet<ArrayId> Written;
 };
 
@@ -110,7 +113,7 @@ Error Streamer::findArea(Sweep &W) {
   isl::set Points = W.Places.range();
   W.Cells = Points.project_out(isl::dim::set, 0, 1).coalesce();
   isl::set Box = Common.Time.add_dims(isl::dim::set, Common.Rank);
-  StreamKernel::Area &Ends = Common.Areas.emplace_back();
+  StreamKernel::Area Ends;
   for (int Dimension : seq<int>(Common.Rank)) {
     isl::pw_aff First = W.Cells.dim_min(Dimension).coalesce();
     isl::pw_aff Last = W.Cells.dim_max(Dimension).coalesce();
@@ -126,6 +129,16 @@ Error Streamer::findArea(Sweep &W) {
   if (!holds(W.Places.is_injective()) || !holds(Box.is_subset(Points)))
     return decline("a statement does not cover one box in every step",
                    Stmt.Location);
+
+  W.Area = find_if(Areas,
+                   [&](const isl::set &Known) {
+                     return holds(Known.is_equal(W.Cells));
+                   }) -
+           Areas.begin();
+  if (W.Area == Areas.size()) {
+    Areas.push_back(W.Cells);
+    Common.Areas.push_back(std::move(Ends));
+  }
 
   isl::pw_multi_aff Inverse = W.Places.reverse().as_pw_multi_aff();
   for (int Counter : seq<int>(Stmt.depth()))
@@ -207,8 +220,8 @@ StreamKernel Streamer::chain(unsigned Steps) const {
   };
 
   for (unsigned Step : seq(Steps))
-    for (auto [Area, W] : enumerate(Sweeps)) {
-      StreamKernel::Stage Next{W.M->Stmt, W.Counters, unsigned(Area), Step};
+    for (const Sweep &W : Sweeps) {
+      StreamKernel::Stage Next{W.M->Stmt, W.Counters, W.Area, Step};
       for (const auto &[Id, Access] : W.Accesses) {
         const Op &O = Next.Stmt->Ops[Id];
         unsigned Own = FieldOf(O, Access.Levels[Step % Access.Levels.size()]);
@@ -218,8 +231,8 @@ StreamKernel Streamer::chain(unsigned Steps) const {
           continue;
         F.Final = Next.Makes[Id] = K.Versions.size();
         K.Versions.push_back({Own});
-        if (!is_contained(F.Writers, Area))
-          F.Writers.push_back(Area);
+        if (!is_contained(F.Writers, W.Area))
+          F.Writers.push_back(W.Area);
       }
       K.Stages.push_back(std::move(Next));
     }
@@ -231,7 +244,7 @@ StreamKernel Streamer::chain(unsigned Steps) const {
 void Streamer::findScratch(StreamKernel &K) const {
   for (StreamKernel::Field &F : K.Fields) {
     F.IsScratch = !F.Writers.empty() && all_of(F.Writers, [&](unsigned Area) {
-      return holds(Sweeps[Area].Cells.is_subset(Sweeps[F.Writers[0]].Cells));
+      return holds(Areas[Area].is_subset(Areas[F.Writers[0]]));
     });
     for (const StreamKernel::Stage &Each : K.Stages)
       for (const auto &[Id, Used] : Each.Uses)
@@ -283,42 +296,49 @@ static void schedulePlanes(StreamKernel &K) {
                                 Each.Lag - Offset[0] - Read.Lag);
 }
 
-static int tuned(const char *Name, int Default) {
-  return getenv(Name) ? atoi(getenv(Name)) : Default;
+/// The 32-bit registers that hold a thread's planes from one to the next.
+static uint64_t carriedRegisters(const StreamKernel &K) {
+  // For a version, a row and a column: the planes that are kept.
+  std::map<std::tuple<VersionId, int, int>, int> Kept;
+  for (const StreamKernel::Stage &Each : K.Stages)
+    for (const auto &[V, Offset] : make_second_range(Each.Uses))
+      for (int Row : seq(Offset[1], Offset[1] + K.Patch[1])) {
+        int Age = Each.Lag - Offset[0] - K.Versions[V].Lag;
+        if (Offset[2] || Row < 0 || Row >= K.Patch[1])
+          Age -= *K.Versions[V].HaloAge;
+        int &Planes = Kept[{V, Row, Offset[2]}];
+        Planes = std::max(Planes, Age);
+      }
+  uint64_t Registers = 0;
+  for (const auto &[Column, Planes] : Kept)
+    Registers +=
+        Planes * divideCeil(sizeInBytes(K.typeOf(std::get<0>(Column))), 4);
+  return Registers;
 }
 
 /// Shapes the block. Gives false if a thread's registers or the block's shared
-/// memory would not do, or if too much of the tile would be halo.
+/// memory would not do, or if most of the tile would be halo.
 static bool fitBlock(StreamKernel &K) {
-  bool IsSolid = K.Rank == 3;
-  K.Threads = IsSolid ? Cell{1, tuned("TY", 8), tuned("TX", 64)}
-                      : Cell{1, 1, tuned("TX", 256)};
-  K.Patch = IsSolid ? Cell{1, tuned("PY", 4), tuned("PX", 1)}
-                    : Cell{1, 1, tuned("PX", 1)};
-  int Cells = K.Patch[1] * K.Patch[2];
-
-  std::vector<int> Oldest(K.Versions.size());
+  K.Threads = K.Rank == 3 ? Cell{1, 16, 32} : Cell{1, 1, 256};
+  K.Patch = {1, K.Rank == 3 ? 3 : 1, 1};
   for (const StreamKernel::Stage &Each : K.Stages)
-    for (const auto &[V, Offset] : make_second_range(Each.Uses)) {
-      Oldest[V] = std::max(Oldest[V], Each.Lag - Offset[0] - K.Versions[V].Lag);
+    for (const StreamKernel::Use &Read : make_second_range(Each.Uses))
       for (unsigned Axis : {1, 2})
-        K.Reach[Axis] =
-            std::max(K.Reach[Axis],
-                     divideCeilSigned(std::abs(Offset[Axis]), K.Patch[Axis]));
-    }
-  uint64_t Registers = 0, SharedBytes = 0;
-  for (auto [V, Age] : zip(K.Versions, Oldest)) {
-    uint64_t Bytes = sizeInBytes(K.Fields[V.Field].Ty);
-    Registers += divideCeil(Bytes, 4) * Age * Cells;
+        K.Reach[Axis] = std::max(
+            K.Reach[Axis],
+            divideCeilSigned(std::abs(Read.Offset[Axis]), K.Patch[Axis]));
+
+  uint64_t SharedBytes = 0;
+  for (auto [Id, V] : enumerate(K.Versions))
     if (V.HaloAge)
-      SharedBytes += Bytes * Cells * K.sharedPlane();
-  }
-  K.SharedCopies =
-      2 * SharedBytes <= uint64_t(tuned("SH", MaxSharedBytes / 2)) ? 2 : 1;
-  return SharedBytes <= uint64_t(tuned("SHM", MaxSharedBytes)) &&
-         Registers <= uint64_t(tuned("REGS", IsSolid ? 88 : 64)) &&
-         K.interior(1) > 0 &&
-         3 * K.interior(1) * K.interior(2) >= K.tile(1) * K.tile(2);
+      SharedBytes +=
+          K.Patch[1] * alignTo(sizeInBytes(K.typeOf(Id)) * K.sharedPlane(), 16);
+  K.SharedCopies = 2 * SharedBytes <= MaxSharedBytes / 2 ? 2 : 1;
+  return all_of(K.Versions,
+                [](const auto &V) { return V.Lag < StreamKernel::MaxLag; }) &&
+         SharedBytes <= MaxSharedBytes &&
+         carriedRegisters(K) <= (K.Rank == 3 ? 60 : 48) && K.interior(1) > 0 &&
+         2 * K.interior(1) * K.interior(2) >= K.tile(1) * K.tile(2);
 }
 
 Expected<Step> Streamer::run() {
@@ -331,14 +351,15 @@ Expected<Step> Streamer::run() {
       return E;
   }
 
-  unsigned Most = tuned("STAGES", MaxStages) / Sweeps.size() / Period * Period;
+  unsigned Most =
+      std::max<size_t>(1, MaxStages / Sweeps.size() / Period) * Period;
   for (unsigned Steps = Most; Steps && Steps * Sweeps.size() > 1;
        Steps -= Period) {
     StreamKernel K = chain(Steps);
     if (any_of(K.Stages, [&](const StreamKernel::Stage &Each) {
           return any_of(Each.Uses, [&](const auto &Used) {
             return Each.Stmt->Ops[Used.first].Ty !=
-                   K.Fields[K.Versions[Used.second.Version].Field].Ty;
+                   K.typeOf(Used.second.Version);
           });
         }))
       return decline("a grid is accessed as more than one type");

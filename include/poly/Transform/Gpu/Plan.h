@@ -152,6 +152,8 @@ struct StreamKernel {
     std::map<OpId, VersionId> Makes;
   };
 
+  /// A word has a bit for each lag below this.
+  static constexpr int MaxLag = 32;
   static constexpr llvm::StringLiteral StepName = "_step";
   static std::string cellName(unsigned Dimension) {
     return "_cell" + std::to_string(Dimension);
@@ -174,6 +176,13 @@ struct StreamKernel {
   /// Two copies in shared memory save one of a plane's two barriers.
   unsigned SharedCopies = 2;
 
+  llvm::Type *typeOf(VersionId V) const { return Fields[Versions[V].Field].Ty; }
+  /// What is stored of a scratch field, no block loads.
+  bool needsTwin(ArrayId Array) const {
+    return llvm::any_of(Fields, [&](const Field &F) {
+      return F.Array == Array && !F.Writers.empty() && !F.IsScratch;
+    });
+  }
   int tile(unsigned Axis) const { return Threads[Axis] * Patch[Axis]; }
   int interior(unsigned Axis) const {
     return tile(Axis) - Before[Axis] - After[Axis];
