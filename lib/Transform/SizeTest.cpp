@@ -13,7 +13,7 @@ static constexpr uint64_t MinimumPoints = 1 << 17;
 static constexpr uint64_t UncachedPoints = 1 << 20;
 static constexpr unsigned MaxProducts = 3;
 /// With such a gain, a deep block wins even if it is mostly empty.
-static constexpr double OverwhelmingGain = 16;
+static constexpr double OverwhelmingGain = 48;
 
 /// The number of values of a counter, or zero where there are none.
 static isl::pw_aff extentOf(const isl::set &Domain, unsigned Counter) {
