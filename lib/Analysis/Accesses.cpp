@@ -184,6 +184,26 @@ void RangeAccess::add() {
   Store.Source = Source;
 }
 
+/// LLVM turns c ? a[i] : b[j] into one load through a select of pointers.
+static void splitChoice(Nest &N, Indices &Values, Access &Load) {
+  std::optional<SymbolId> Base = N.Symbols.base(Load.Target.Address);
+  if (!Base || N.Symbols[*Base].K != Symbol::Kind::Data)
+    return;
+  auto *Select = dyn_cast<SelectInst>(N.Symbols[*Base].Origin);
+  if (!Select || N.definer(Select)->Where->In != Load.At.Where->In)
+    return;
+  Polynomial Offset = Load.Target.Address - Polynomial::of(*Base);
+  Place &At = *Load.At.Where;
+  Access &Other = N.Accesses.emplace_back(Load);
+  Other.Value = nullptr;
+  Other.Target.Address =
+      Values.evaluate(Select->getFalseValue(), At).Value + Offset;
+  Load.Target.Address =
+      Values.evaluate(Select->getTrueValue(), At).Value + Offset;
+  Load.Condition = Select->getCondition();
+  Load.Otherwise = &Other;
+}
+
 void model::findAccesses(Nest &N, Indices &Values) {
   SmallVector<MemIntrinsic *> Ranges;
   for (Block &B : N.Blocks) {
@@ -218,9 +238,11 @@ void model::findAccesses(Nest &N, Indices &Values) {
               }));
     });
   });
-  for (const Access &A : N.Accesses)
-    if (!A.IsStore)
+  for (size_t I = 0, E = N.Accesses.size(); I < E; ++I)
+    if (Access &A = N.Accesses[I]; !A.IsStore) {
       N.LoadOf[A.Value] = &A;
+      splitChoice(N, Values, A);
+    }
   for (MemIntrinsic *Range : Ranges)
     RangeAccess(N, Values, *Range).add();
 }

@@ -55,6 +55,7 @@ private:
   Polynomial isIn(const isl::set &Set);
   Polynomial isReached(Place &At);
   std::optional<Interval> interval(const Polynomial &P, Place &At);
+  SmallVector<Polynomial, 2> scan(Value *Index, Place &At);
   bool isCertain(const Check &C);
   void addCheck(Check New);
   void addCheck(const Requirement &R);
@@ -87,6 +88,34 @@ Polynomial AssumptionGatherer::isReached(Place &At) {
   return It->second;
 }
 
+/// The bounds of an index that is read from a list, as in a sparse matrix. The
+/// guard reads the list, which is cheap if the nest reads it many times.
+SmallVector<Polynomial, 2> AssumptionGatherer::scan(Value *Index, Place &At) {
+  Value *Entry =
+      isa<ZExtInst>(Index) ? cast<User>(Index)->getOperand(0) : Index;
+  const Access *Load = N.LoadOf.lookup(Entry);
+  if (!Load || !isa<LoadInst>(Entry) || !Entry->getType()->isIntegerTy() ||
+      Load->At.In->Decider || Load->Condition)
+    return {};
+  const Element &E = Load->Target;
+  const Shape &List = N.Shapes[E.Array];
+  if (List.Kind != Array::Storage::Strided || List.Rank != 1 ||
+      !Symbols.isAffine(E.Subscripts[0]) ||
+      Symbols.factor(E.Subscripts[0]).Products.size() != 1 ||
+      Symbols.factor(E.Subscripts[0]).Products[0].Varying.terms().size() >=
+          At.depth() ||
+      any_of(N.Accesses, [&](const Access &A) {
+        return A.IsStore && A.Target.Array == E.Array;
+      }))
+    return {};
+  std::optional<Interval> Read = interval(E.Subscripts[0], *Load->At.Where);
+  if (!Read || Read->Taken != 1)
+    return {};
+  Polynomial Entries[] = {List.Base, List.Strides[0], Read->Min, Read->Max};
+  return {Symbols.extreme(Kind::Least, Index, Entries),
+          Symbols.extreme(Kind::Greatest, Index, Entries)};
+}
+
 std::optional<Interval> AssumptionGatherer::interval(const Polynomial &P,
                                                      Place &At) {
   if (Symbols.has(P, Kind::Data)) {
@@ -95,10 +124,13 @@ std::optional<Interval> AssumptionGatherer::interval(const Polynomial &P,
       Polynomial Part(T.Symbols, T.Factor);
       const Symbol *S = Part.degree() == 1 ? &Symbols[T.Symbols[0]] : nullptr;
       bool IsData = Symbols.has(Part, Kind::Data);
-      if (IsData && (!S || S->Operands.empty()))
+      SmallVector<Polynomial, 2> Bounds;
+      if (IsData && S)
+        Bounds = S->Operands.empty() ? scan(S->Origin, At) : S->Operands;
+      if (IsData && Bounds.empty())
         return std::nullopt;
-      Low += IsData ? T.Factor * S->Operands[T.Factor < 0] : Part;
-      High += IsData ? T.Factor * S->Operands[T.Factor > 0] : Part;
+      Low += IsData ? T.Factor * Bounds[T.Factor < 0] : Part;
+      High += IsData ? T.Factor * Bounds[T.Factor > 0] : Part;
     }
     std::optional<Interval> A = interval(Low, At), B = interval(High, At);
     return A && B ? std::optional<Interval>({A->Min, B->Max, A->Taken})

@@ -6,9 +6,11 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace poly;
 using namespace poly::model;
 
@@ -34,10 +36,11 @@ private:
   OpId findOrCompute(Instruction &I);
   OpId recompute(Instruction &I);
   OpId address(GetElementPtrInst &GEP);
+  std::optional<OpId> rarePart(Instruction &I);
   OpId choice(PHINode &Phi);
   OpId load(const Access &A);
   std::optional<SymbolId> flagIn(const Element &E) const;
-  OpId loadEither(const Access &A, SymbolId Flag);
+  OpId loadEither(Value *Condition, const Access &Then, const Access &Else);
   OpId negated(OpId Test);
   OpId reaches(SwitchInst &Switch, const BasicBlock *To);
   Op access(const Access &A, Op::Kind K);
@@ -71,12 +74,13 @@ BodyBuilder::BodyBuilder(Nest &N, Indices &Values,
       IndexTy(Type::getInt64Ty(At.In->IR->getContext())) {
   Result.Stores.assign(Stores.begin(), Stores.end());
   for (const Access *Store : Stores) {
-    At.IsSpread |= Store->At.In != At.In || Store->At.On != At.On;
     while (!At.In->dominates(Store->At.In))
       At.In = At.In->Dominator;
+    if (Store->At.On != At.On)
+      At.On = nullptr;
   }
-  if (At.IsSpread)
-    At.On = nullptr;
+  // The body also runs when data has sent control down another path.
+  At.AfterAnyPath = true;
 }
 
 OpId BodyBuilder::add(Op New) {
@@ -103,12 +107,15 @@ OpId BodyBuilder::missing(Value *V) {
 /// As an i64.
 OpId BodyBuilder::symbol(SymbolId Id) {
   const Symbol &S = N.Symbols[Id];
-  if (S.K == Symbol::Kind::Row) {
+  if (S.Depth && S.K != Symbol::Kind::Data &&
+      !N.Symbols.isAffine(Polynomial::of(Id))) {
     N.fail("a row's address is used as a value");
     return constant(PoisonValue::get(IndexTy));
   }
   if (S.Depth && S.K != Symbol::Kind::Data)
-    return polynomial(Polynomial::of(Id), IndexTy);
+    return add({.K = Op::Kind::Affine,
+                .Ty = IndexTy,
+                .Affine = N.affine(Polynomial::of(Id), *At.Where)});
   OpId Own = S.Depth ? value(S.Origin)
                      : add({.K = Op::Kind::Input, .Ty = S.Ty, .Input = Id});
   if (S.Ty == IndexTy)
@@ -129,15 +136,18 @@ OpId BodyBuilder::polynomial(const Polynomial &P, Type *Ty) {
   if (IsPlain && N.Symbols.isAffine(P))
     return add(
         {.K = Op::Kind::Affine, .Ty = Ty, .Affine = N.affine(P, *At.Where)});
-  OpId Sum = constant(ConstantInt::getSigned(IndexTy, P.constant()));
-  Polynomial Variable = P.withoutConstant();
-  for (const Polynomial::Term &T : Variable.terms()) {
-    OpId Product = constant(ConstantInt::getSigned(IndexTy, T.Factor));
+  std::optional<OpId> Sum;
+  for (const Polynomial::Term &T : P.terms()) {
+    std::optional<OpId> Product;
+    if (T.Factor != 1 || T.Symbols.empty())
+      Product = constant(ConstantInt::getSigned(IndexTy, T.Factor));
     for (SymbolId Id : T.Symbols)
-      Product = compute(Instruction::Mul, IndexTy, {Product, symbol(Id)});
-    Sum = compute(Instruction::Add, IndexTy, {Sum, Product});
+      Product = Product
+                    ? compute(Instruction::Mul, IndexTy, {*Product, symbol(Id)})
+                    : symbol(Id);
+    Sum = Sum ? compute(Instruction::Add, IndexTy, {*Sum, *Product}) : Product;
   }
-  return Ty == IndexTy ? Sum : compute(Instruction::Trunc, Ty, Sum);
+  return Ty == IndexTy ? *Sum : compute(Instruction::Trunc, Ty, *Sum);
 }
 
 Condition BodyBuilder::both(Condition A, Condition B) {
@@ -244,28 +254,36 @@ std::optional<SymbolId> BodyBuilder::flagIn(const Element &E) const {
   return std::nullopt;
 }
 
-/// a[c ? i : i + 1] as c ? a[i] : a[i + 1], which needs no gather.
-OpId BodyBuilder::loadEither(const Access &A, SymbolId Flag) {
-  OpId Test = value(N.Symbols[Flag].Origin);
-  auto Arm = [&](bool Truth) {
-    Access Own = A;
-    for (Polynomial &P : Own.Target.Subscripts)
-      P = P.substitute([&](SymbolId Id) {
-        return Id == Flag ? Polynomial(Truth) : Polynomial::of(Id);
-      });
-    Op New = access(Own, Op::Kind::Load);
-    New.Guard = both(New.Guard, Truth ? Test : negated(Test));
+OpId BodyBuilder::loadEither(Value *Condition, const Access &Then,
+                             const Access &Else) {
+  OpId Test = value(Condition);
+  auto Arm = [&](const Access &A, OpId IsChosen) {
+    Op New = access(A, Op::Kind::Load);
+    New.Guard = both(New.Guard, IsChosen);
     return add(std::move(New));
   };
-  return compute(Instruction::Select, A.Ty, {Test, Arm(true), Arm(false)});
+  return compute(Instruction::Select, Then.Ty,
+                 {Test, Arm(Then, Test), Arm(Else, negated(Test))});
 }
 
 OpId BodyBuilder::load(const Access &A) {
+  if (A.Condition)
+    return loadEither(A.Condition, A, *A.Otherwise);
+  // a[c ? i : i + 1] becomes c ? a[i] : a[i + 1], which needs no gather.
+  if (std::optional<SymbolId> Flag = flagIn(A.Target)) {
+    auto Given = [&](bool Truth) {
+      Access Own = A;
+      for (Polynomial &P : Own.Target.Subscripts)
+        P = P.substitute([&](SymbolId Id) {
+          return Id == Flag ? Polynomial(Truth) : Polynomial::of(Id);
+        });
+      return Own;
+    };
+    return loadEither(N.Symbols[*Flag].Origin, Given(true), Given(false));
+  }
   for (const auto &[Target, Id] : Loaded)
     if (Target == A.Target && Result.Ops[Id].Ty == A.Ty)
       return Id;
-  if (std::optional<SymbolId> Flag = flagIn(A.Target))
-    return loadEither(A, *Flag);
   OpId Id = add(access(A, Op::Kind::Load));
   if (!Result.Ops[Id].Guard)
     Loaded.emplace_back(A.Target, Id);
@@ -279,6 +297,8 @@ OpId BodyBuilder::choice(PHINode &Phi) {
   };
   OpId Chosen = ValueOn(B.Entries.front());
   for (const Edge *E : drop_begin(B.Entries)) {
+    if (ValueOn(E) == ValueOn(B.Entries.front()))
+      continue;
     Condition Here = taken(*E, B.Dominator->Decider);
     Chosen = Here ? compute(Instruction::Select, Phi.getType(),
                             {*Here, ValueOn(E), Chosen})
@@ -321,7 +341,35 @@ static bool isCostly(const Instruction &I) {
                       Call->getIntrinsicID());
 }
 
+/// One half of the result of a call like __muldc3.
+std::optional<OpId> BodyBuilder::rarePart(Instruction &I) {
+  Value *Whole = nullptr;
+  uint64_t Part = 0;
+  if (auto *Extract = dyn_cast<ExtractValueInst>(&I))
+    std::tie(Whole, Part) =
+        std::pair(Extract->getOperand(0), Extract->getIndices()[0]);
+  else if (!match(&I, m_ExtractElt(m_Value(Whole), m_ConstantInt(Part))))
+    return std::nullopt;
+  auto *Call = dyn_cast<CallInst>(Whole);
+  const Block *Definer = N.definer(Whole);
+  if (!Call || !Definer || !Definer->Decider || Definer != N.definer(&I) ||
+      !isComplexArithmetic(Call->getCalledOperand()->getName()))
+    return std::nullopt;
+  Op New{.K = Op::Kind::Compute,
+         .Ty = I.getType(),
+         .Opcode = Instruction::Call,
+         .Callee = Call->getCalledFunction(),
+         .RarePart = Part};
+  for (Value *Argument : Call->args())
+    New.Operands.push_back(value(Argument));
+  New.Guard = happens(N.pointOf(*Call));
+  Result.Costly.insert(Call);
+  return add(std::move(New));
+}
+
 OpId BodyBuilder::recompute(Instruction &I) {
+  if (std::optional<OpId> Part = rarePart(I))
+    return *Part;
   auto *Call = dyn_cast<CallInst>(&I);
   auto *GEP = dyn_cast<GetElementPtrInst>(&I);
   if (GEP && isIndexType(I.getType()) && all_of(GEP->indices(), [](Value *V) {
@@ -377,10 +425,13 @@ OpId BodyBuilder::findOrCompute(Instruction &I) {
     // It may come after the first store, or in an arm of a condition.
     Point Start = At;
     --Start.Position;
-    bool IsChanged = Origin.Position > At.Position
-                         ? isOverwritten(N, Own->Target, Start, Origin)
-                         : isOverwritten(N, Own->Target, Origin, At);
-    return IsChanged ? missing(&I) : load(*Own);
+    auto IsChanged = [&](const Access *A) {
+      return A && (Origin.Position > At.Position
+                       ? isOverwritten(N, A->Target, Start, Origin)
+                       : isOverwritten(N, A->Target, Origin, At));
+    };
+    return IsChanged(Own) || IsChanged(Own->Otherwise) ? missing(&I)
+                                                       : load(*Own);
   }
   if (Phi && isSelect(N, *Phi))
     return choice(*Phi);

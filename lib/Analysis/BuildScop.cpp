@@ -182,14 +182,18 @@ static void attempt(Nest &N, ModelledRegion &Result) {
 }
 
 Expected<ModelledRegion> poly::buildScop(const Region &R, RegionFinder &Finder,
-                                         isl::ctx Ctx, const Options &Opts) {
+                                         isl::ctx Ctx, const Options &Opts,
+                                         bool MayGuess) {
   constexpr unsigned MaxAttempts = 8;
   Budget Limit(Ctx, Opts.Budget / 2 + 1);
   ModelledRegion Result{{}, {SymbolTable(Ctx, R.Exit->getContext())}};
   Corrections Learned;
   for (unsigned Attempt = 0; Attempt < MaxAttempts; ++Attempt) {
+    Result.Ties.Symbols.forgetBounds();
     Nest N(R, Finder, Result.Ties.Symbols, Learned, Ctx);
+    N.MayGuess = MayGuess;
     attempt(N, Result);
+    Result.IsGuess = N.HasGuessed;
     if (Error Exhausted = Limit.check("modelling the nest"))
       return Exhausted;
     if (N.shouldRetry())

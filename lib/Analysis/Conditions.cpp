@@ -30,7 +30,8 @@ Indices::sides(ICmpInst &Compare, Place &At) {
       return std::pair(*Distance, Polynomial());
     return std::nullopt;
   }
-  return std::pair(*exact(Left, At), *exact(Right, At));
+  std::optional<Polynomial> X = exact(Left, At), Y = exact(Right, At);
+  return X && Y ? std::optional(std::pair(*X, *Y)) : std::nullopt;
 }
 
 /// No object spans the ends of the address space, so addresses compare as
@@ -155,7 +156,13 @@ isl::set Indices::condition(Value *V, Place &At, bool IsBound) {
   } else if (match(V, m_Freeze(m_Value(Left)))) {
     return condition(Left, At, IsBound);
   } else if (auto *Compare = dyn_cast<ICmpInst>(V)) {
-    if (isl::set Result = comparison(*Compare, At, IsBound); !Result.is_null())
+    // As a set, an open test like mode != 0 would split every domain in two.
+    isl::set Result = comparison(*Compare, At, IsBound);
+    if (!Result.is_null() &&
+        (!Compare->isEquality() || IsBound || involvesCounters(Result) ||
+         holds(N.known(At).is_subset(Result)) ||
+         holds(N.known(At).is_disjoint(Result)) ||
+         !Symbols.isFixed(evaluate(V, At).Value)))
       return Result;
   } else if (match(V, m_Trunc(m_Value(Left))) && isIndexType(Left->getType())) {
     Polynomial P = evaluate(Left, At).Value;

@@ -2,6 +2,7 @@
 
 #include "Indices.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -265,6 +266,26 @@ std::optional<Index> Indices::address(GEPOperator &GEP, Place &At) {
   return Index{Address};
 }
 
+/// Whether only the low \p Bits of what is computed from \p Wide are used, as
+/// when LLVM widens a counter that may be negative with a zero extension.
+static bool isOnlyTruncated(const Instruction &Wide, unsigned Bits) {
+  constexpr unsigned MaxValues = 32;
+  SmallSetVector<const User *, 8> Slice(from_range, Wide.users());
+  for (unsigned I = 0; I < Slice.size(); ++I) {
+    const auto *User = cast<Instruction>(Slice[I]);
+    const auto *Trunc = dyn_cast<TruncInst>(User);
+    if (Trunc && bitsOf(Trunc) <= Bits && !Trunc->hasNoSignedWrap())
+      continue;
+    if (I > MaxValues ||
+        !is_contained<unsigned>({Instruction::PHI, Instruction::Add,
+                                 Instruction::Sub, Instruction::Mul},
+                                User->getOpcode()))
+      return false;
+    Slice.insert_range(User->users());
+  }
+  return true;
+}
+
 std::optional<Index> Indices::conversion(CastInst &Cast, Place &At) {
   Value *Source = Cast.getOperand(0);
   if (!isIndexType(Source->getType()))
@@ -286,12 +307,14 @@ std::optional<Index> Indices::conversion(CastInst &Cast, Place &At) {
     return Bits == bitsOf(&Cast) ? std::optional(X) : std::nullopt;
   if (X.IsExtended && (isa<SExtInst>(Cast) || Cast.hasNonNeg()))
     return X;
+  if (isa<ZExtInst>(Cast) && Bits >= 32 && isOnlyTruncated(Cast, Bits))
+    return Index{X.Value};
   // Bytes and shorts use their sign bit too often to assume otherwise.
   if (Symbols.has(X.Value, Kind::Data) || Symbols.hasAddress(X.Value) ||
       (Bits < 32 && Symbols.isFixed(X.Value)))
     return std::nullopt;
   if (isa<SExtInst>(Cast))
-    return Index{*fit(X, Bits, At)};
+    return Index{fit(X, Bits, At).value_or(X.Value)};
   if (X.Value.isConstant())
     return Index{int64_t(X.Value.constant() & maxUIntN(Bits))};
   N.require(X.Value, 0, X.IsExtended ? INT64_MAX : maxUIntN(Bits), At,

@@ -197,7 +197,7 @@ std::optional<Polynomial> Indices::guessStep(PHINode &Phi) {
     else if (match(Addend, m_ZExt(m_Value(Flag))) &&
              Flag->getType()->isIntegerTy(1))
       Step += Factor; // An inclusive range stands still in its last iteration.
-    else if (!looksInvariant(Addend, L))
+    else if (!looksInvariant(Addend, L) && !Phi.getType()->isPointerTy())
       return std::nullopt;
   }
   if (Symbols.has(Step, Kind::Data))

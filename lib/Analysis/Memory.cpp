@@ -25,7 +25,7 @@ bool model::isAffine(const Nest &N, const Element &E) {
 /// common loops.
 static bool canPrecede(const Nest &N, const Point &A, const Point &To,
                        unsigned Common) {
-  if (To.IsSpread || (A.On && A.On == To.On))
+  if (To.AfterAnyPath || (A.On && A.On == To.On))
     return true;
   const Block *After = A.On ? N.BlockOf.lookup(A.On->To) : A.In;
   if (A.Where->depth() > Common)
@@ -103,7 +103,8 @@ bool model::isStillValid(const Nest &N, const Access &A, const Point &At) {
 const Access *model::findHolder(const Nest &N, const Value *V, const Point &At,
                                 const Element *Wanted) {
   auto Serves = [&](const Access &A) {
-    return (!Wanted || (A.Target == *Wanted && isAffine(N, A.Target))) &&
+    return !A.Condition &&
+           (!Wanted || (A.Target == *Wanted && isAffine(N, A.Target))) &&
            isStillValid(N, A, At);
   };
   if (const Access *Load = N.LoadOf.lookup(V); Load && Serves(*Load))

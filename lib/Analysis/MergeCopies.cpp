@@ -26,7 +26,8 @@ static bool agreeOn(const isl::pw_aff &A, const isl::pw_aff &B,
 static bool hasSameForm(const Op &A, const Op &B) {
   auto Form = [](const Op &O) {
     return std::tuple(O.K, O.Ty, O.uses(), O.Guard, O.Constant, O.Input,
-                      O.Opcode, O.Predicate, O.Callee, O.Array, O.Alignment);
+                      O.Opcode, O.Predicate, O.Callee, O.RarePart, O.Array,
+                      O.Alignment);
   };
   return Form(A) == Form(B) && !(A.Flags != B.Flags);
 }

@@ -51,6 +51,9 @@ Point Nest::pointOf(const Instruction &I) const {
 }
 
 Point Nest::pointOn(const Edge &E, const Block &To) const {
+  if (To.Backedges.size() > 1 && is_contained(To.Backedges, &E))
+    return {E.From, E.Where, To.Where->In->End, &E};
+  // The last iteration stores too, which leaves its values for later code.
   if (is_contained(To.Backedges, &E))
     return {E.From, E.From->Where->In == E.Where->In ? E.From->Where : E.Where,
             To.Where->In->End};

@@ -89,8 +89,8 @@ struct Point {
   Order Position = 0;
   /// If set, it happens on this edge out of In.
   const Edge *On = nullptr;
-  /// If set, it stands for several blocks that In dominates.
-  bool IsSpread = false;
+  /// If set, earlier code counts even if it is on a path that avoids In.
+  bool AfterAnyPath = false;
 };
 
 /// That a polynomial lies in a range, or is not zero, throughout a place.
@@ -148,6 +148,10 @@ struct Access {
   /// The source's pointer, if it has one.
   llvm::Value *Pointer = nullptr;
   llvm::DebugLoc Location;
+  /// A load through a select of two pointers reads Target if Condition is true,
+  /// and else does Otherwise.
+  llvm::Value *Condition = nullptr;
+  const Access *Otherwise = nullptr;
   /// Set for a store of what the element already holds.
   bool IsRedundant = false;
 };
@@ -217,6 +221,9 @@ public:
   llvm::DenseMap<const llvm::Value *, const Access *> LoadOf;
   std::vector<LiveOut> LiveOuts;
 
+  /// Whether to assume unit strides where that is a toss-up, and if that was
+  /// done.
+  bool MayGuess = false, HasGuessed = false;
   /// The order that new assumptions get.
   Order Now = 0;
   /// The room between two instructions, for the stores of scalars.

@@ -2,6 +2,7 @@
 
 #include "poly/Analysis/Regions.h"
 #include "poly/Support/Decline.h"
+#include "poly/Support/Remarks.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Demangle/Demangle.h"
@@ -18,11 +19,24 @@ using namespace poly;
 constexpr unsigned MaxInstructions = 2500;
 constexpr unsigned MaxDepth = 10;
 
+DebugLoc Region::location() const {
+  DebugLoc Start = Loops.front()->getStartLoc();
+  // Code that LLVM has merged is at line zero.
+  for (const BasicBlock *Block : Loops.front()->blocks())
+    if (!Start || !Start.getLine())
+      Start = Block->getTerminator()->getDebugLoc();
+  return userLocation(Start);
+}
+
 unsigned Region::size() const {
   unsigned Blocks = Path.size();
   for (const Loop *L : Loops)
     Blocks += L->getNumBlocks();
   return Blocks;
+}
+
+bool poly::isKeptOriginal(const Loop &L) {
+  return findOptionMDForLoop(&L, KeptOriginal);
 }
 
 static unsigned nestDepth(const Loop &L) {
@@ -32,9 +46,8 @@ static unsigned nestDepth(const Loop &L) {
   return Inner + 1;
 }
 
-/// The compiler's run-time functions for products and quotients with NaNs.
-static bool isComplexArithmetic(StringRef Name) {
-  return is_contained({"__mulsc3", "__muldc3", "__divsc3", "__divdc3"}, Name);
+bool poly::isComplexArithmetic(StringRef Name) {
+  return Name == "__mulsc3" || Name == "__muldc3";
 }
 
 /// Whether \p I saves or restores the stack within one iteration. A region has
@@ -69,8 +82,9 @@ static Role roleOfCall(const CallBase &Call, const TargetLibraryInfo &Library) {
       !Call.willReturn() || Call.mayThrow() || Call.isConvergent() ||
       Call.hasOperandBundles() || Call.isStrictFP())
     return Role::Unsupported;
+  // Without arguments, a function may still tell one thread from another.
   if (Call.doesNotAccessMemory())
-    return Role::Pure;
+    return Call.arg_empty() ? Role::Unsupported : Role::Pure;
   LibFunc Known;
   bool TakesNumbers = none_of(Call.args(), [](const Use &Argument) {
     return Argument->getType()->isPointerTy();
@@ -320,7 +334,8 @@ Expected<Region> RegionFinder::regionFrom(Loop &First, unsigned MaxLoops) {
     Instructions += instructionsIn(*L);
     if (L != &First &&
         (R.Loops.size() == MaxLoops || Instructions > MaxInstructions ||
-         findOptionMDForLoop(L, KeptOriginal) || errorToBool(screen(*L))))
+         isKeptOriginal(*L) != isKeptOriginal(First) ||
+         errorToBool(screen(*L))))
       break;
     R.Loops.push_back(L);
     R.Path.assign(Path.begin(), Path.end());

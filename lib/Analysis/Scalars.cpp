@@ -93,7 +93,7 @@ void ScalarPlacer::addCandidates(Value *V, SmallPtrSetImpl<Value *> &Seen,
   if (!N.definer(V) || !Seen.insert(V).second)
     return;
   for (const Access &A : N.Accesses)
-    if (A.Value == V && isAffine(N, A.Target))
+    if (A.Value == V && !A.Condition && isAffine(N, A.Target))
       Found.push_back(A);
   auto *Phi = dyn_cast<PHINode>(V);
   if (!Phi)
@@ -180,7 +180,7 @@ void ScalarPlacer::findCarried() {
       Needed.insert(V);
   };
   for (const Access &A : N.Accesses) {
-    Need(A.IsStore ? A.Value : nullptr);
+    Need(A.IsStore ? A.Value : A.Condition);
     A.Target.Address.mentions([&](SymbolId Id) {
       if (N.Symbols[Id].K == Symbol::Kind::Data)
         Need(N.Symbols[Id].Origin);
@@ -258,7 +258,7 @@ SmallVector<Access> ScalarPlacer::storesInto(const Web &Phis) {
       Store.Location = Phi->getDebugLoc();
     }
   }
-  sort(Stores, [](const Access &A, const Access &B) {
+  stable_sort(Stores, [](const Access &A, const Access &B) {
     return A.At.Position < B.At.Position;
   });
   return Stores;
@@ -308,7 +308,7 @@ const Access *ScalarPlacer::findDestination(const Web &Phis,
                        .is_subset(At.Where->Domain));
     });
     Point End = At;
-    End.IsSpread = true;
+    End.AfterAnyPath = true;
     if (!AlwaysFollows || isTouched(N, Final.Target, Start, End))
       continue;
     // Vectors want the innermost counter in the last subscript.

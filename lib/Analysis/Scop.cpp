@@ -99,6 +99,8 @@ static void printComputation(raw_ostream &OS, const Op &O) {
     OS << O.Callee->getName() << (O.SetsErrno ? " errno" : "");
   else
     OS << Instruction::getOpcodeName(O.Opcode);
+  if (O.RarePart)
+    OS << '.' << *O.RarePart;
   if (O.Predicate != CmpInst::BAD_ICMP_PREDICATE)
     OS << ' ' << CmpInst::getPredicateName(O.Predicate);
   OS << O.Flags << ' ';

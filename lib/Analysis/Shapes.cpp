@@ -70,42 +70,60 @@ private:
 
 } // namespace
 
-/// A descriptor's strides count bytes, and its first is usually the element.
+/// Where \p S comes in its descriptor, or among the arguments.
+static int64_t placeInSource(const Symbol &S, const DataLayout &Layout) {
+  if (S.K == Kind::Load)
+    return S.Operands.front().constant();
+  const Value *Origin = S.Origin;
+  if (const auto *Phi = dyn_cast_or_null<PHINode>(Origin))
+    Origin = Phi->getIncomingValue(0);
+  if (const auto *Formal = dyn_cast_or_null<Argument>(Origin))
+    return Formal->getArgNo();
+  APInt Offset(64, 0);
+  if (const auto *Load = dyn_cast_or_null<LoadInst>(Origin))
+    Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
+        Layout, Offset, /*AllowNonInbounds=*/true);
+  return Offset.getSExtValue();
+}
+
+/// If all strides are run-time values, one is usually that of the elements.
+/// Where strides count bytes, as in Fortran, it is nearly always the first.
+/// Where they count elements it is often the last, which is only a guess.
 void ShapeFinder::assumeUnitStride() {
-  std::optional<SymbolId> First;
+  SmallVector<SymbolId> InBytes, InElements;
   for (const Polynomial &Offset : Rest)
     for (const auto &[Factor, Varying] : Symbols.factor(Offset).Products) {
       if (Factor.isConstant())
         return;
-      if (Varying.content() % Result.ElementBytes == 0)
-        continue;
-      for (const Polynomial::Term &T : Factor.terms()) {
-        const Symbol *S =
-            T.Symbols.size() == 1 ? &Symbols[T.Symbols[0]] : nullptr;
-        if (!S || S->K == Kind::Sum || !S->Ty->isIntegerTy(64))
-          continue;
-        bool IsEarlier =
-            First && S->K == Kind::Load && Symbols[*First].K == Kind::Load &&
-            (S->Operands[0] - Symbols[*First].Operands[0]).constant() < 0;
-        if (!First || IsEarlier)
-          First = T.Symbols[0];
-      }
+      bool IsScaled = Varying.content() % Result.ElementBytes == 0;
+      for (const Polynomial::Term &T : Factor.terms())
+        if (T.Symbols.size() == 1 && Symbols[T.Symbols[0]].K != Kind::Sum &&
+            (IsScaled || Symbols[T.Symbols[0]].Ty->isIntegerTy(64)))
+          (IsScaled ? InElements : InBytes).push_back(T.Symbols[0]);
     }
-  if (!First)
+  auto IsEarlier = [&](SymbolId A, SymbolId B) {
+    return placeInSource(Symbols[A], N.Layout) <
+           placeInSource(Symbols[B], N.Layout);
+  };
+  bool IsGuess = InBytes.empty();
+  if (IsGuess && (!N.MayGuess || !isWritten() || InElements.size() < 2 ||
+                  all_equal(InElements)))
     return;
-  int64_t Bytes = Result.ElementBytes;
-  N.Requirements.push_back({Polynomial::of(*First), Bytes, Bytes, false,
-                            &N.top(), N.Now, failure::Stride});
+  N.HasGuessed |= IsGuess;
+  SymbolId Unit = IsGuess ? *max_element(InElements, IsEarlier)
+                          : *min_element(InBytes, IsEarlier);
+  int64_t Value = IsGuess ? 1 : int64_t(Result.ElementBytes);
+  N.Requirements.push_back({Polynomial::of(Unit), Value, Value, false, &N.top(),
+                            N.Now, failure::Stride});
   for (Polynomial &Offset : Rest)
     Offset = Offset.substitute([&](SymbolId Id) {
-      return Id == First ? Polynomial(Bytes) : Polynomial::of(Id);
+      return Id == Unit ? Polynomial(Value) : Polynomial::of(Id);
     });
 }
 
 std::optional<Polynomial> ShapeFinder::nextStride() const {
   // Beside n, a diagonal has the factor n + 1. The inner loops decide.
   std::map<Polynomial, unsigned> Votes;
-  std::set<Polynomial> Seen;
   for (auto [Offset, A] : zip(Rest, Accesses))
     for (const Factored::Product &P : Symbols.factor(Offset).Products)
       if (!P.Factor.isConstant())
@@ -276,8 +294,7 @@ void ShapeFinder::addConstantDimensions() {
     auto Below = Declared.lower_bound(Stride);
     bool IsDiagonal = !Declared.contains(Stride) && Below != Declared.begin() &&
                       *std::prev(Below) > Unit;
-    if (Stride > Unit && Stride % Unit == 0 && !IsDiagonal &&
-        !Candidates.contains(-Stride))
+    if (Stride > Unit && Stride % Unit == 0 && !IsDiagonal)
       trySplit(Stride, Unit, Declared.contains(Stride));
   }
   for (Polynomial &Offset : Rest)

@@ -146,6 +146,12 @@ Polynomial SymbolTable::function(const isl::pw_aff &F, double Magnitude) {
                  .Name = "f"});
 }
 
+Polynomial SymbolTable::extreme(Kind K, Value *V,
+                                ArrayRef<Polynomial> Operands) {
+  return intern(
+      {.K = K, .Ty = IndexTy, .Origin = V, .Operands = to_vector<2>(Operands)});
+}
+
 Polynomial SymbolTable::counter(unsigned Depth) {
   return intern(
       {.K = Kind::Counter, .Ty = IndexTy, .Depth = Depth, .Name = "counter"});
@@ -246,6 +252,11 @@ void SymbolTable::bound(const Polynomial &P) {
     for (SymbolId Id : T.Symbols)
       if (!Symbols[Id].Depth && Symbols[Id].K != Kind::Function)
         Symbols[Id].IsBounded = true;
+}
+
+void SymbolTable::forgetBounds() {
+  for (Symbol &S : Symbols)
+    S.IsBounded = false;
 }
 
 bool SymbolTable::isAffine(const Polynomial &P) const {

@@ -4,6 +4,7 @@
 #include "poly/Analysis/ErrnoCalls.h"
 #include "poly/CodeGen/Addresses.h"
 #include "poly/CodeGen/Errno.h"
+#include "poly/CodeGen/RareCalls.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 
@@ -250,6 +251,11 @@ Value *BodyEmitter::computeCall(OpId Id, SmallVectorImpl<Value *> &Args,
         F.SawDomainError);
     return F.B.CreateUnaryIntrinsic(Intrinsic::sqrt, Args[0]);
   }
+
+  if (O.RarePart)
+    return emitRareCall(
+        F.B, O, Args,
+        isWide(Guard) ? F.B.CreateOrReduce(F.B.CreateFreeze(Guard)) : Guard);
 
   Intrinsic::ID Which = O.Callee->getIntrinsicID();
   std::optional<bool> Fuses = F.U.M.FusesMultiplyAdd;

@@ -98,6 +98,9 @@ void Guard::emit(const SizeTest &Size) {
   // In the source's order, so that each check precedes the loads it protects.
   for (const HoistedLoad &Load : Assumed.Loads)
     symbol(Load.Value);
+  for (SymbolId Id = 0; Id < Symbols.size(); ++Id)
+    if (Symbols[Id].IsBounded && isAvailable(Polynomial::of(Id)))
+      symbol(Id);
   for (unsigned Number = 0; Number < Assumed.Checks.size(); ++Number)
     emitCheck(Number);
 

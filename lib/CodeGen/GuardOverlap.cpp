@@ -129,6 +129,30 @@ static Value *loadEntry(IRBuilderBase &B, Value *Table, Value *Stride,
       B.getInt64Ty(), B.CreatePtrAdd(Table, Bytes), Align(1)));
 }
 
+Value *Guard::extreme(const Symbol &S) {
+  auto *Extension = dyn_cast<CastInst>(S.Origin);
+  Type *Ty = Extension ? Extension->getSrcTy() : S.Origin->getType();
+  Value *Table = valueOf(S.Operands[0], B.getPtrTy());
+  Value *Stride = number(S.Operands[1]);
+  Range Entries{number(S.Operands[2]), number(S.Operands[3])};
+  test(B.getTrue(), "");
+  BasicBlock *Before = B.GetInsertBlock();
+  bool IsLeast = S.K == Symbol::Kind::Least;
+  Value *Result = nullptr;
+  forEach(Entries, [&](Value *Number) {
+    PHINode *SoFar = B.CreatePHI(S.Ty, 2);
+    Value *Entry = B.CreateAlignedLoad(
+        Ty, B.CreatePtrAdd(Table, B.CreateMul(Number, Stride)), Align(1));
+    Entry =
+        B.CreateIntCast(B.CreateFreeze(Entry), S.Ty, !isa<ZExtInst>(S.Origin));
+    Result = B.CreateBinaryIntrinsic(
+        IsLeast ? Intrinsic::smin : Intrinsic::smax, SoFar, Entry);
+    SoFar->addIncoming(B.getInt64(IsLeast ? INT64_MAX : INT64_MIN), Before);
+    SoFar->addIncoming(Result, B.GetInsertBlock());
+  });
+  return Result;
+}
+
 void Guard::testUniform(const UniformField &Field) {
   Box Entries = boxOf(Field.Entries);
   Value *Table = valueOf(Field.Entries.Base, B.getPtrTy());

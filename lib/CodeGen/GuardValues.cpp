@@ -183,6 +183,9 @@ Value *Guard::emitSymbol(SymbolId Id) {
     }
     return Table;
   }
+  case Kind::Least:
+  case Kind::Greatest:
+    return extreme(S);
   case Kind::Function:
     return function(S.Function);
   case Kind::Counter:

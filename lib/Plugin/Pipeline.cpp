@@ -30,7 +30,8 @@ public:
   bool run();
 
 private:
-  Error optimizeRegion(const Region &R);
+  Error optimizeRegion(const Region &R, bool MayGuess);
+  void addGeneralVersion(BasicBlock *Header, unsigned LoopCount);
   Error addCpuVersion(const Region &R, Scop S,
                       SmallVectorImpl<Version> &Versions);
   Error addGpuVersion(const Region &R, const Scop &S,
@@ -56,8 +57,9 @@ private:
 
 } // namespace
 
-Error FunctionOptimizer::optimizeRegion(const Region &R) {
-  Expected<ModelledRegion> Model = buildScop(R, *Finder, Isl.get(), Opts);
+Error FunctionOptimizer::optimizeRegion(const Region &R, bool MayGuess) {
+  Expected<ModelledRegion> Model =
+      buildScop(R, *Finder, Isl.get(), Opts, MayGuess);
   if (!Model)
     return Model.takeError();
   if (Opts.PrintRegions) {
@@ -77,7 +79,18 @@ Error FunctionOptimizer::optimizeRegion(const Region &R) {
     return Reason;
   consumeError(std::move(Reason));
   installVersions(R, Model->Ties, Versions, Opts);
+  HasChanged = true;
+  analyse();
+  if (Model->IsGuess)
+    addGeneralVersion(R.Path.front(), R.Loops.size());
   return Error::success();
+}
+
+/// Its guard runs when that of the version with a guess has failed.
+void FunctionOptimizer::addGeneralVersion(BasicBlock *Header,
+                                          unsigned LoopCount) {
+  Expected<Region> R = Finder->regionFrom(*Loops.getLoopFor(Header), LoopCount);
+  consumeError(R ? optimizeRegion(*R, /*MayGuess=*/false) : R.takeError());
 }
 
 static void remarkPlan(const Region &R, StringRef Summary,
@@ -140,7 +153,7 @@ void FunctionOptimizer::visit(BasicBlock *Header, bool HasLaterNest) {
   auto IsNest = [](const llvm::Loop *L) { return !L->isInnermost(); };
   llvm::Loop &L = *Loops.getLoopFor(Header);
   // LLVM's own passes see to single loops.
-  if (findOptionMDForLoop(&L, KeptOriginal) || (!IsNest(&L) && !HasLaterNest))
+  if (isKeptOriginal(L) || (!IsNest(&L) && !HasLaterNest))
     return;
 
   Expected<Region> R =
@@ -152,11 +165,9 @@ void FunctionOptimizer::visit(BasicBlock *Header, bool HasLaterNest) {
   if (!Reason)
     Reason = spend(BlocksLeft, R->size());
   if (!Reason)
-    Reason = optimizeRegion(*R);
-  if (!Reason) {
-    HasChanged = true;
-    return analyse();
-  }
+    Reason = optimizeRegion(*R, /*MayGuess=*/true);
+  if (!Reason)
+    return;
 
   if (IsSequence || !IsNest(&L))
     consumeError(std::move(Reason));

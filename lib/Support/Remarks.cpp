@@ -4,15 +4,26 @@
 #include "poly/Support/Decline.h"
 
 #include "llvm/IR/BasicBlock.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 
 using namespace llvm;
 using namespace poly;
 
+DebugLoc poly::userLocation(const DebugLoc &Where) {
+  if (!Where)
+    return Where;
+  StringRef Own = Where->getInlinedAtScope()->getFilename();
+  const DILocation *Location = Where.get();
+  while (Location->getFilename() != Own && Location->getInlinedAt())
+    Location = Location->getInlinedAt();
+  return Location;
+}
+
 template <typename Remark>
 static void emit(const BasicBlock &Nest, const DebugLoc &Where, StringRef Name,
                  const Twine &Message) {
-  Remark New("poly", Name, Where, &Nest);
+  Remark New("poly", Name, userLocation(Where), &Nest);
   New << Message.str();
   Nest.getContext().diagnose(New);
 }

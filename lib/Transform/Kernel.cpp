@@ -47,7 +47,8 @@ static bool canWiden(const Scop &S, const Op &O) {
     return false;
   if (O.SetsErrno)
     return onlySquareRootsSetErrno(S);
-  return !O.Callee || isTriviallyVectorizable(O.Callee->getIntrinsicID());
+  return !O.Callee || O.RarePart ||
+         isTriviallyVectorizable(O.Callee->getIntrinsicID());
 }
 
 static unsigned vectorWidth(const Part &P, const Statement &Stmt,

@@ -55,6 +55,8 @@ static constexpr unsigned PointerRegisters = 10;
 static constexpr unsigned MaxBlockOps = 256;
 
 static Timing timingOfCall(const Op &O, unsigned Width) {
+  if (O.RarePart)
+    return {0.5, 1};
   switch (O.Callee->getIntrinsicID()) {
   case Intrinsic::sqrt:
     return {4 + 0.75 * Width, 18};

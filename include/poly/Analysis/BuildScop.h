@@ -33,11 +33,14 @@ struct Bindings {
 struct ModelledRegion {
   Scop Program;
   Bindings Ties;
+  /// Whether it rests on a guess, so that a version without is worth having.
+  bool IsGuess = false;
 };
 
 /// Models \p R, or says why it cannot. It does not change the function.
 llvm::Expected<ModelledRegion> buildScop(const Region &R, RegionFinder &Finder,
-                                         isl::ctx Ctx, const Options &Opts);
+                                         isl::ctx Ctx, const Options &Opts,
+                                         bool MayGuess);
 
 } // namespace poly
 

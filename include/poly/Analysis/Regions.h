@@ -24,7 +24,7 @@ struct Region {
 
   /// In blocks.
   unsigned size() const;
-  llvm::DebugLoc location() const { return Loops.front()->getStartLoc(); }
+  llvm::DebugLoc location() const;
 };
 
 /// What an instruction is to a region.
@@ -40,8 +40,12 @@ enum class Role : uint8_t {
   Unsupported
 };
 
+/// Whether the compiler calls \p Name for a complex product that gave NaNs.
+bool isComplexArithmetic(llvm::StringRef Name);
+
 /// Loop metadata on a nest that stays as the fallback of a new version.
 constexpr llvm::StringLiteral KeptOriginal = "poly.original";
+bool isKeptOriginal(const llvm::Loop &L);
 
 /// Answers questions about a function's control flow, without changing it.
 class RegionFinder {

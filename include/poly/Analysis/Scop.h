@@ -107,6 +107,9 @@ struct Op {
   llvm::Function *Callee = nullptr;
   /// Such a call is never copied to another statement, and never dropped.
   bool SetsErrno = false;
+  /// The part of the callee's result that this is. Such a call redoes a complex
+  /// product that gave NaNs, so its guard is hardly ever true.
+  std::optional<unsigned> RarePart;
 
   ArrayId Array = 0;
   llvm::SmallVector<Subscript, 3> Subscripts;

@@ -30,6 +30,11 @@ struct Symbol {
     Quotient,
     /// The address of a table that holds the pointers Operands.
     Table,
+    /// The least or greatest value of Origin, a load or its extension, over the
+    /// addresses Operands[0] + Operands[1] * i for Operands[2] <= i <=
+    /// Operands[3].
+    Least,
+    Greatest,
     /// Function, of parameters and the outermost Depth counters.
     Function,
     /// The counter of the enclosing loop at Depth.
@@ -87,6 +92,8 @@ public:
   Polynomial table(llvm::ArrayRef<Polynomial> Pointers);
   /// A plain polynomial where \p F is one.
   Polynomial function(const isl::pw_aff &F, double Magnitude);
+  Polynomial extreme(Symbol::Kind K, llvm::Value *V,
+                     llvm::ArrayRef<Polynomial> Operands);
   Polynomial counter(unsigned Depth);
   Polynomial row(const Polynomial &Address);
   Polynomial data(llvm::Value *V, llvm::ArrayRef<Polynomial> Bounds = {});
@@ -104,6 +111,7 @@ public:
   double magnitude(const Polynomial &P) const;
   /// Has the guard keep the fixed symbols of \p P within MaxParameter.
   void bound(const Polynomial &P);
+  void forgetBounds();
 
   /// Whether affine() would succeed.
   bool isAffine(const Polynomial &P) const;

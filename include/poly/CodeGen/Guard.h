@@ -79,6 +79,7 @@ private:
   llvm::Value *areDisjoint(unsigned First, unsigned Second);
   llvm::Value *countRows();
   void forEach(Range Values, llvm::function_ref<void(llvm::Value *)> Body);
+  llvm::Value *extreme(const Symbol &S);
   void testUniform(const model::UniformField &Field);
   void testRows();
 

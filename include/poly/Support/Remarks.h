@@ -12,6 +12,10 @@ class BasicBlock;
 
 namespace poly {
 
+/// \p Where, or the call that brought it in from another file, such as a
+/// library's iterator.
+llvm::DebugLoc userLocation(const llvm::DebugLoc &Where);
+
 /// For -Rpass=poly. \p Nest is the first block of the nest.
 void remarkOptimized(const llvm::BasicBlock &Nest, const llvm::DebugLoc &Where,
                      llvm::StringRef Summary);
