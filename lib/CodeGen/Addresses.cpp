@@ -26,10 +26,10 @@ static Value *strideOf(Frame &F, ArrayId Id, unsigned Dimension) {
                        F.constant(Bytes.Factor));
 }
 
-static Value *loadRow(IRBuilderBase &B, Value *Entry) {
+static Value *loadRow(IRBuilderBase &B, Value *Entry, Value *Mask) {
   Type *Ty = Entry->getType();
   if (Ty->isVectorTy())
-    return B.CreateMaskedGather(Ty, Entry, Align(1));
+    return B.CreateMaskedGather(Ty, Entry, Align(1), Mask);
   // Generated functions are never inlined, so the table is constant to them.
   LoadInst *Row = B.CreateAlignedLoad(Ty, Entry, Align(1));
   Row->setMetadata(LLVMContext::MD_invariant_load,
@@ -37,7 +37,8 @@ static Value *loadRow(IRBuilderBase &B, Value *Entry) {
   return Row;
 }
 
-Value *poly::addressOf(Frame &F, ArrayId Id, ArrayRef<Value *> Subscripts) {
+Value *poly::addressOf(Frame &F, ArrayId Id, ArrayRef<Value *> Subscripts,
+                       Value *Mask) {
   const Array &A = F.U.S.Arrays[Id];
   Value *Pointer =
       F.Names.at(A.Kind == Array::Storage::Local ? bufferName(Id)
@@ -48,7 +49,7 @@ Value *poly::addressOf(Frame &F, ArrayId Id, ArrayRef<Value *> Subscripts) {
       Stride = F.B.CreateVectorSplat(Shape->getElementCount(), Stride);
     Pointer = F.B.CreatePtrAdd(Pointer, F.B.CreateMul(Subscript, Stride));
     if (A.Kind == Array::Storage::Rows && Dimension == 0)
-      Pointer = loadRow(F.B, Pointer);
+      Pointer = loadRow(F.B, Pointer, Mask);
   }
   return Pointer;
 }

@@ -71,7 +71,7 @@ Value *BodyEmitter::indexAt(const loopir::Expr &E, Value *Lane) {
   return F.index(E);
 }
 
-Value *BodyEmitter::addressAt(OpId Id, Value *Lane) {
+Value *BodyEmitter::addressAt(OpId Id, Value *Lane, Value *Mask) {
   const Op &O = Stmt.Ops[Id];
   SmallVector<Value *, 3> Subscripts;
   for (auto [Sub, Index] : zip(O.Subscripts, What.Indices[Id])) {
@@ -83,7 +83,7 @@ Value *BodyEmitter::addressAt(OpId Id, Value *Lane) {
                       {F.constant(0), F.constant(Shape.Width - 1)}));
     Subscripts.push_back(At);
   }
-  return addressOf(F, O.Array, Subscripts);
+  return addressOf(F, O.Array, Subscripts, Mask);
 }
 
 Value *BodyEmitter::safeAddress(OpId Id, unsigned Lane) {
@@ -157,10 +157,12 @@ Value *BodyEmitter::load(OpId Id, Value *Guard) {
     return marked(F.B.CreateAlignedLoad(O.Ty, Pointer, O.Alignment), O);
   };
   Walk Path = pathOf(Id);
-  if (Path == Walk::Still && !isWide(Guard)) {
-    Value *Pointer = address(Id);
-    return F.valueIf(Guard, [&] { return Scalar(Pointer); });
-  }
+  // What the address needs must be there after the branch too.
+  for (const Subscript &Sub : O.Subscripts)
+    if (Sub.Computed)
+      value(*Sub.Computed);
+  if (Path == Walk::Still && !isWide(Guard))
+    return F.valueIf(Guard, [&] { return Scalar(address(Id)); });
 
   Type *Ty = widen(O.Ty);
   Value *Zero = Constant::getNullValue(Ty);
@@ -174,10 +176,10 @@ Value *BodyEmitter::load(OpId Id, Value *Guard) {
 
   Value *Mask = mask(Guard);
   if (Path != Walk::Forward && Path != Walk::Backward)
-    return marked(F.B.CreateMaskedGather(Ty,
-                                         widen(addressAt(Id, laneNumbers())),
-                                         O.Alignment, Mask, Zero),
-                  O);
+    return marked(
+        F.B.CreateMaskedGather(Ty, widen(addressAt(Id, laneNumbers(), Mask)),
+                               O.Alignment, Mask, Zero),
+        O);
 
   auto InMemoryOrder = [&](Value *V) {
     return Path == Walk::Forward ? V : F.B.CreateVectorReverse(V);
@@ -196,11 +198,9 @@ void BodyEmitter::store(OpId Id, Value *Stored, Value *Guard) {
   auto Plain = [&](Value *V, Value *Pointer) {
     marked(F.B.CreateAlignedStore(V, Pointer, O.Alignment), O);
   };
-  if (Shape.Width == 1) {
-    Value *Pointer = address(Id);
+  if (Shape.Width == 1)
     return F.ifThen(Guard ? Guard : F.B.getTrue(),
-                    [&] { Plain(Stored, Pointer); });
-  }
+                    [&] { Plain(Stored, address(Id)); });
 
   Stored = widen(Stored);
   Value *Mask = mask(Guard);
@@ -212,7 +212,8 @@ void BodyEmitter::store(OpId Id, Value *Stored, Value *Guard) {
     return;
   }
   if (Path != Walk::Forward && Path != Walk::Backward) {
-    marked(F.B.CreateMaskedScatter(Stored, widen(addressAt(Id, laneNumbers())),
+    marked(F.B.CreateMaskedScatter(Stored,
+                                   widen(addressAt(Id, laneNumbers(), Mask)),
                                    O.Alignment, Mask),
            O);
     return;

@@ -262,6 +262,15 @@ Value *Frame::read(Value *Variable) {
   return B.CreateLoad(cast<AllocaInst>(Variable)->getAllocatedType(), Variable);
 }
 
+void Frame::prefetch(unsigned Cache, Value *Pointer, uint64_t Skip,
+                     uint64_t Bytes) {
+  Value *ForReading = B.getInt32(0), *OfData = B.getInt32(1);
+  for (uint64_t At = Skip; At < Skip + Bytes; At += Machine::LineBytes)
+    B.CreateIntrinsic(Intrinsic::prefetch, B.getPtrTy(),
+                      {B.CreatePtrAdd(Pointer, B.getInt64(At)), ForReading,
+                       B.getInt32(4 - Cache), OfData});
+}
+
 Value *Frame::scratch(uint64_t Offset) {
   return B.CreatePtrAdd(Names.at(Scratch), B.getInt64(Offset));
 }

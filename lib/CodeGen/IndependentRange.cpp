@@ -165,14 +165,6 @@ Value *IndependentRange::slot(OpId Access, unsigned Row,
                                     .Slots[Row * Block.T.Vectors + Vector];
 }
 
-/// Asks the second cache for the lines from \p Skip bytes past \p Pointer on.
-static void prefetch(Frame &F, Value *Pointer, uint64_t Skip, uint64_t Bytes) {
-  for (uint64_t At = Skip; At < Skip + Bytes; At += Machine::LineBytes)
-    F.B.CreateIntrinsic(Intrinsic::prefetch, F.B.getPtrTy(),
-                        {F.B.CreatePtrAdd(Pointer, F.B.getInt64(At)),
-                         F.B.getInt32(0), F.B.getInt32(2), F.B.getInt32(1)});
-}
-
 /// A sum that keeps its order needs its old value before its first step, so
 /// the next block would otherwise begin by waiting for memory.
 void IndependentRange::prefetchNextResults(Slice &First) {
@@ -181,8 +173,8 @@ void IndependentRange::prefetchNextResults(Slice &First) {
       continue;
     uint64_t Bytes = Block.T.laneCount() * sizeInBytes(Stmt.Ops[A.Store].Ty);
     for (unsigned Row : seq(Block.T.RowCount))
-      prefetch(F, First.at(Row, 0).address(A.Store),
-               Bytes + Machine::LineBytes - 1, Bytes);
+      F.prefetch(2, First.at(Row, 0).address(A.Store),
+                 Bytes + Machine::LineBytes - 1, Bytes);
   }
 }
 
@@ -195,10 +187,11 @@ void IndependentRange::prefetchLaterRows(Value *Depth) {
     const Op &O = Stmt.Ops[Id];
     if (Block.Across.Motions[Id].Path == Walk::Forward &&
         Block.Depth.Motions[Id].Path == Walk::Strided &&
+        F.U.S.Arrays[O.Array].Kind == Array::Storage::Strided &&
         none_of(O.Subscripts,
                 [](const Subscript &Sub) { return Sub.Computed; }))
-      prefetch(F, Later.address(Id), 0,
-               Block.T.laneCount() * sizeInBytes(O.Ty));
+      F.prefetch(2, Later.address(Id), 0,
+                 Block.T.laneCount() * sizeInBytes(O.Ty));
   }
 }
 
@@ -240,6 +233,8 @@ void IndependentRange::emitDepth(Slice &First, Value *Depth, Squares Transposed,
                 });
   if (Block.T.LookAhead && !IsPartial)
     prefetchLaterRows(Depth);
+  if (!IsPartial)
+    prefetchOperands(Block, Depth);
   forCopies([&](unsigned Row, unsigned Vector) {
     BodyEmitter &Copy = Current.at(Row, Vector);
     Copy.run([&](OpId Id, Value *Stored, Value *Guard) {

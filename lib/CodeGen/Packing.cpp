@@ -58,6 +58,29 @@ Value *poly::loadPacked(const SteadyBlock &Block, OpId Id, Value *Depth,
   return nullptr;
 }
 
+void poly::prefetchOperands(const SteadyBlock &Block, Value *Depth) {
+  constexpr uint64_t Ahead = 1024;
+  Frame &F = Block.F;
+  if (Block.Node.LanePacks.empty())
+    return;
+  for (const Pack &P : Block.Node.LanePacks)
+    if (P.DepthStride > Machine::LineBytes)
+      F.prefetch(1, placeIn(Block, P, Depth, panelOf(Block)), Ahead,
+                 P.DepthStride);
+
+  // Each block takes one of the next rows.
+  Value *Height = F.constant(Block.T.RowCount);
+  Value *Row = F.B.CreateAdd(F.B.CreateAdd(Block.FirstRow, Height),
+                             F.B.CreateURem(panelOf(Block), Height));
+  BodyEmitter Next(F, Block.Node.What,
+                   Block.counters(Depth, Row, Block.FirstLane));
+  for (auto [Id, O] : enumerate(Block.Stmt.Ops))
+    if (isPlainLoad(O) && Block.Down.Motions[Id].Varies &&
+        Block.Depth.Motions[Id].Varies && !Block.Across.Motions[Id].Varies &&
+        F.U.S.Arrays[O.Array].Kind == Array::Storage::Strided)
+      F.prefetch(2, Next.address(Id));
+}
+
 static void pack(const SteadyBlock &Block, const Pack &P, BodyEmitter &Body,
                  Value *Pointer) {
   Frame &F = Block.F;

@@ -199,6 +199,10 @@ Expected<Choice> Chooser::run() {
     if (Best[Group].Planned.WasHindered || Best[Group].Cycles == HUGE_VAL ||
         Opts.Scheduler != Scheduler::Auto)
       reschedule(Group, {}, Spent);
+  for (const Cluster &Group : Groups)
+    if (Best[Group].Planned.WasHindered && Group.size() > 1 &&
+        Opts.Scheduler <= Scheduler::Original)
+      consider(Group, Scheduler::Original, {.FusesStreams = true}, Spent);
   for (unsigned First = 0; First < Groups.size(); ++First)
     for (unsigned Second = First + 1;
          Second < std::min<size_t>(Groups.size(), First + 1 + FusionWindow) &&

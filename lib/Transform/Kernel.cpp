@@ -174,7 +174,11 @@ static void addBlocked(const Part &P, const Member &M, Kernel K,
         continue;
       K.Cycles = cyclesPerInstance(P, M, K);
       // A larger block must earn its code and its edges.
-      if (!Best || K.Cycles < 0.99 * Best->Cycles)
+      if (!Best ||
+          K.Cycles < Best->Cycles *
+                         (RowCount * Vectors > Best->RowCount * Best->Vectors
+                              ? 0.99
+                              : 1))
         Best = K;
     }
   if (Best)

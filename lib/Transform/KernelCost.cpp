@@ -206,7 +206,8 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
     double Times = C.IsHoisted ? C.Count / Steps : C.Count;
     Issued += C.O.K >= Op::Kind::Compute ? Times : 0;
     if (C.IsPacked) {
-      Memory += Times * (C.Width > 1 ? 1.25 : 0.5);
+      // Packed lanes stream from the second cache.
+      Memory += Times * (C.Width > 1 ? 1.5 : 0.5);
     } else if (C.IsForwarded) {
       Arithmetic += Times;
     } else if (C.IsTransposed) {

@@ -14,6 +14,7 @@ using namespace poly;
 static constexpr double CyclesPerThread = 10'000;
 static constexpr int64_t WavefrontTile = 64, LongestWavefrontTile = 1024;
 static constexpr double ManySteps = 16, AmpleSteps = 4096;
+static constexpr uint64_t NarrowestStripBytes = 512;
 static constexpr size_t MaxCollapsed = 2;
 
 /// The other parallel rows among \p Legal, until there are steps enough for any
@@ -59,6 +60,13 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
       T.Size = std::min(T.Size,
                         std::max<int64_t>(1, LongestWavefrontTile / T.Granule) *
                             T.Granule);
+  // Threads on narrow strips side by side would fight over their cache lines.
+  for (const Member &M : P.members())
+    for (const Tile &T : ArrayRef(Legal).take_front(2))
+      if (const Axis *A = M.axis(T.Row);
+          A && !P.env().Opts.Force && A->Motions.back().isContiguous() &&
+          T.Size * elementBytes(*M.Stmt) < NarrowestStripBytes)
+        return std::nullopt;
   return Sharing{Legal[0], Legal[1]};
 }
 

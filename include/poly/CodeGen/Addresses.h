@@ -13,9 +13,11 @@ std::string bufferName(ArrayId Array);
 std::string strideName(ArrayId Array, unsigned Dimension);
 
 /// Follows the array's storage map. If a subscript is a vector of i64, the
-/// result is a vector of pointers. The element need not exist.
+/// result is a vector of pointers. The element need not exist, but in a
+/// table of rows its row must, in the lanes of \p Mask.
 llvm::Value *addressOf(Frame &F, ArrayId Array,
-                       llvm::ArrayRef<llvm::Value *> Subscripts);
+                       llvm::ArrayRef<llvm::Value *> Subscripts,
+                       llvm::Value *Mask = nullptr);
 
 } // namespace poly
 

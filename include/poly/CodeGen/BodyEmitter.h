@@ -72,7 +72,8 @@ private:
   llvm::Value *mask(llvm::Value *Guard);
   /// \p Lane is a number of steps, or a vector of them.
   llvm::Value *indexAt(const loopir::Expr &E, llvm::Value *Lane);
-  llvm::Value *addressAt(OpId Id, llvm::Value *Lane);
+  llvm::Value *addressAt(OpId Id, llvm::Value *Lane,
+                         llvm::Value *Mask = nullptr);
   llvm::Value *safeAddress(OpId Id, unsigned Lane);
   llvm::Value *marked(llvm::Value *Access, const Op &O);
 

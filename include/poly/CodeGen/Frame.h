@@ -92,6 +92,10 @@ public:
   /// A stack slot, which becomes a register unless its address is passed on.
   llvm::Value *variable(llvm::Type *Ty, llvm::Value *Initial = nullptr);
   llvm::Value *read(llvm::Value *Variable);
+  /// Asks the first or second cache for the lines \p Skip bytes past \p
+  /// Pointer.
+  void prefetch(unsigned Cache, llvm::Value *Pointer, uint64_t Skip = 0,
+                uint64_t Bytes = 1);
   llvm::Value *scratch(uint64_t Offset);
   llvm::CallInst *call(llvm::StringRef Name, llvm::Type *Result,
                        llvm::ArrayRef<llvm::Value *> Arguments = {});

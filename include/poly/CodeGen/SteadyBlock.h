@@ -62,6 +62,9 @@ void emitForwardedRange(const SteadyBlock &Block);
 void forgetPacks(const SteadyBlock &Block, bool AlsoLanes);
 /// Packs what the steady range needs and earlier blocks have not packed.
 void fillPacks(const SteadyBlock &Block);
+/// Prefetches, at one depth, the packed lanes of a later depth and the source
+/// of the next rows.
+void prefetchOperands(const SteadyBlock &Block, llvm::Value *Depth);
 /// The packed value of \p Id for a row and a vector, or null if it has none.
 llvm::Value *loadPacked(const SteadyBlock &Block, OpId Id, llvm::Value *Depth,
                         unsigned Row, unsigned Vector);
