@@ -153,6 +153,13 @@ static void addBlocked(const Part &P, const Member &M, Kernel K,
                        SmallVectorImpl<Kernel> &Ranked) {
   if (K.Lanes)
     K.Width = vectorWidth(P, *M.Stmt, *K.Lanes);
+  // Narrow elements are better transposed in short vectors than not at all.
+  for (Kernel Narrow = K;
+       !K.Rows && !K.transposes(*M.Stmt) && Narrow.Width > 2;) {
+    Narrow.Width /= 2;
+    if (Narrow.transposes(*M.Stmt))
+      K = Narrow;
+  }
   if (K.Recurs && K.Lanes &&
       !findForwardings(*M.Stmt, K.Depth->Motions, K.Lanes->Motions, K.Width))
     return;

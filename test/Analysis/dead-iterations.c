@@ -6,8 +6,7 @@
 #include "harness.h"
 
 // CHECK: loops
-// CHECK-NOT: for
-// CHECK: vector 8 for {{.*}}(m - 1, _i0)
+// CHECK-NEXT: vector 8 for {{.*}}(m - 1, _i0)
 KERNEL void last_wins(long m, long n, double A[n], double B[m][n]) {
   for (long t = 0; t < m; t++)
     for (long i = 0; i < n; i++)

@@ -15,7 +15,7 @@ KERNEL void uniform(int n, double A[n][n]) {
 
 // An indirect store may reach every later load of its column.
 // CHECK: dependences:
-// CHECK: flow on A, {{.*}} S0[i0, i1] -> S0[i0, o1] {{.*}} o1 > i1
+// CHECK: flow on A, {{.*}} S0[i0, i1] -> S0[i0, o1] {{.*}} i1 < o1 < n
 KERNEL void indirect(int n, const int *row, double A[100][n]) {
   for (int j = 0; j < n; j++)
     for (int i = 0; i < n; i++)
