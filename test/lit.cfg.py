@@ -53,6 +53,8 @@ pinned = "--target=x86_64-linux-gnu -march=icelake-server -fno-discard-value-nam
 harness = shlex.quote(f"-I{tests / 'Inputs'}")
 config.substitutions += [
     ("%print ", f"%cc {pinned} -c -o /dev/null %s 2>&1 --poly-force --poly-print="),
+    ("%emulate", "%compare --poly-target=gpu-emulated"),
+    ("%ptxas", f'sh "{tests}/Gpu/Inputs/assemble.sh" "%t" %cc {pinned} --poly-force "%s"'),
     ("%small-caches", "--poly-l1-cache=2048 --poly-l2-cache=16384"),
     ("%compare", f'poly-compare "%s" {native}'),
     ("%cc", f"poly-clang -O3 -gline-tables-only {harness}"),
@@ -67,6 +69,12 @@ if is_x86:
     config.available_features.add("x86")
 if (llvm / "flang").exists():
     config.available_features.add("flang")
+if shutil.which("ptxas"):
+    config.available_features.add("ptxas")
+if Path("/usr/local/cuda/nvvm/libdevice/libdevice.10.bc").exists():
+    config.available_features.add("libdevice")
+if not Path("/dev/nvidiactl").exists():
+    config.available_features.add("no-gpu")
 if has_usable_rustc():
     config.available_features.add("rustc")
     if shutil.which("cargo"):

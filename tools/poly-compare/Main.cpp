@@ -3,6 +3,7 @@
 // poly-compare FILE.c [FLAG...] builds the file without Poly, and with Poly by
 // default, forced, and forced with OpenMP. All four must print the same, and in
 // the forced builds generated code must run in every function marked KERNEL.
+// If a flag names a target, it must run there, and OpenMP is left out.
 // The traces go to standard output, each line after the name of its build.
 //
 //===----------------------------------------------------------------------===//
@@ -27,6 +28,13 @@ static std::vector<std::string> kernelsOf(StringRef Text) {
   return Kernels;
 }
 
+static StringRef namedTarget(const Flags &All) {
+  for (StringRef Flag : reverse(All))
+    if (Flag.consume_front("--poly-target="))
+      return Flag;
+  return "";
+}
+
 static Error checkBuild(StringRef Name, StringRef Source, const Flags &All,
                         const Outcome &Plain, ArrayRef<std::string> MustRun) {
   auto Fail = [&](const Twine &Why) {
@@ -39,7 +47,7 @@ static Error checkBuild(StringRef Name, StringRef Source, const Flags &All,
   for (StringRef Line : split(Result->Trace, '\n'))
     if (!Line.empty())
       outs() << Name << ": " << Line << "\n";
-  StringSet<> Ran = Result->functionsThatRan();
+  StringSet<> Ran = Result->functionsThatRan(namedTarget(All));
   for (const std::string &Kernel : MustRun)
     if (!Ran.contains(Kernel))
       return Fail("no generated code ran in '" + Kernel +
@@ -62,6 +70,8 @@ static Error compare(StringRef Source, Flags All) {
   All.emplace_back("--poly-force");
   if (Error Failure = checkBuild("forced", Source, All, *Plain, Kernels))
     return Failure;
+  if (!namedTarget(All).empty())
+    return Error::success();
   All.emplace_back("--poly-target=openmp");
   return checkBuild("openmp", Source, All, *Plain, Kernels);
 }

@@ -85,7 +85,7 @@ private:
 /// results if a slab takes few addresses and no temporaries.
 static unsigned residents(const ProductKernel &K, bool OnMatrixUnits) {
   ArrayRef<Op> Ops = K.What.Stmt->Ops;
-  bool IsLean = !OnMatrixUnits && K.Depth.size() == 1 &&
+  bool IsLean = !OnMatrixUnits && !Ops.back().Guard && K.Depth.size() == 1 &&
                 !(K.Rows.RunsDeep && K.Lanes.RunsDeep) &&
                 count_if(Ops, std::mem_fn(&Op::isAccess)) <= 4 &&
                 all_of(Ops, [](const Op &O) { return sizeInBytes(O.Ty) <= 4; });
@@ -148,19 +148,17 @@ Value *ProductEmitter::resultPlace(SideId Side, unsigned Index) {
 /// threads go the way that memory does.
 std::pair<Value *, Value *> ProductEmitter::fetchedAt(SideId Side,
                                                       unsigned Index) {
-  Value *Word = field(WarpSize, SlabWords), *Place = field(1, WarpSize);
-  if ((Side == OfRows ? K.Rows : K.Lanes).RunsDeep) {
-    unsigned Run = L.Shape.UsesMatrixUnits ? SlabWords / 2 : SlabWords;
-    unsigned Runs = SlabWords / Run, Down = WarpSize / Run;
-    Word = add(field(1, Run), field(WarpSize, Runs, Run));
-    Place = add(field(Run, Down), field(WarpSize * Runs, Run, Down));
-  } else if (K.Depth.size() == 1) {
-    // One place takes fewer registers than several, but each depth of several
-    // loops would take divisions.
-    unsigned AtOnce = L.Shape.Threads / Edge;
-    return {F.plus(field(Edge, AtOnce), AtOnce * Index), field(1, Edge)};
-  }
-  return {Word, F.plus(Place, WarpSize * Index)};
+  // Each place takes a register for its address, and each depth of several
+  // loops takes divisions.
+  if ((Side == OfRows ? K.Rows : K.Lanes).RunsDeep)
+    return {L.Shape.UsesMatrixUnits ? F.plus(field(1, 4), Index % 2 * 4)
+                                    : F.plus(field(1, 4, 2), Index % 2),
+            F.plus(field(4, 64), Index / 2 * 64)};
+  if (K.Depth.size() > 1)
+    return {field(WarpSize, SlabWords),
+            F.plus(field(1, WarpSize), WarpSize * Index)};
+  unsigned AtOnce = L.Shape.Threads / Edge;
+  return {F.plus(field(Edge, AtOnce), AtOnce * Index), field(1, Edge)};
 }
 
 Value *ProductEmitter::inShared(const Operand &O, Value *Buffer, Value *Word,

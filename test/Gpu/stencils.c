@@ -1,0 +1,76 @@
+// Time loops get overlapped tiles, or the shape that is asked for.
+//
+// RUN: %print schedule --poly-target=gpu-emulated | FileCheck %s
+// RUN: %emulate | FileCheck %s --check-prefix=SHAPE -DSHAPE=overlapped
+// RUN: %emulate --poly-tiling=split | FileCheck %s --check-prefix=SHAPE -DSHAPE=split
+// RUN: %emulate --poly-tiling=hexagonal | FileCheck %s --check-prefix=SHAPE -DSHAPE=hexagonal
+// RUN: %if ptxas %{ %ptxas %}
+// RUN: %if ptxas %{ %ptxas --poly-tiling=split %}
+//
+// SHAPE-COUNT-4: forced: poly: {{.*}}: ran gpu-emulated, [[SHAPE]]
+#define SIZES 0, 3, 50
+#include "harness.h"
+
+// CHECK-LABEL: gpu schedule:
+// CHECK: stream of 6 steps in 12 stages, {{.*}} scratch
+KERNEL void line(int steps, int n, double *u, double *v) {
+  for (int t = 0; t < steps; t++) {
+    for (int i = 2; i < n - 1; i++)
+      v[i] = 0.5 * u[i] + 0.25 * (u[i - 2] + u[i + 1]);
+    for (int i = 2; i < n - 1; i++)
+      u[i] = v[i] - 0.125 * v[i - 1];
+  }
+}
+
+// Levels by parity, with corners and a term that changes with the step.
+// CHECK-LABEL: gpu schedule:
+// CHECK: stream of {{[468]}} steps
+KERNEL void plate(int steps, int m, int n, const float *heat, float A[2][m][n]) {
+  for (int t = 0; t < steps; t++)
+    for (int i = 1; i < m - 1; i++)
+      for (int j = 1; j < n - 1; j++)
+        A[(t + 1) % 2][i][j] = heat[t] + 0.3f * (A[t % 2][i - 1][j + 1] +
+                                                 A[t % 2][i + 1][j - 1] + A[t % 2][i][j]);
+}
+
+// Staggered fields that are updated in place, and a statement for one border.
+// CHECK-LABEL: gpu schedule:
+// CHECK: stream of {{[2-4]}} steps
+KERNEL void waves(int steps, int m, int n, double e[m][n], double h[m][n]) {
+  for (int t = 0; t < steps; t++) {
+    for (int j = 0; j < n; j++)
+      e[0][j] = t;
+    for (int i = 0; i < m - 1; i++)
+      for (int j = 0; j < n - 1; j++)
+        h[i][j] -= 0.5 * (e[i + 1][j] - e[i][j + 1]);
+    for (int i = 1; i < m; i++)
+      for (int j = 1; j < n; j++)
+        e[i][j] -= 0.5 * (h[i][j - 1] - h[i - 1][j]);
+  }
+}
+
+// CHECK-LABEL: gpu schedule:
+// CHECK: stream of 2 steps in 4 stages, 40x24 of 48x32 cells
+KERNEL void box(int steps, int l, int m, int n, double u[l][m][n], double v[l][m][n]) {
+#define SWEEP(to, from)                                                        \
+  for (int z = 1; z < l - 1; z++)                                              \
+    for (int y = 1; y < m - 1; y++)                                            \
+      for (int x = 1; x < n - 1; x++)                                          \
+        to[z][y][x] = 0.16 * (from[z - 1][y][x] + from[z + 1][y][x] +          \
+                              from[z][y - 1][x] + from[z][y + 1][x] +          \
+                              from[z][y][x - 1] + from[z][y][x + 1]);
+  for (int t = 0; t < steps; t++) {
+    SWEEP(v, u)
+    SWEEP(u, v)
+  }
+}
+
+// The sizes span several tiles on each axis, and end in a part of a launch.
+void run(int n) {
+  int steps = n / 4 + 1, m = 3 * n + 1, w = 5 * n + 20;
+  line(3 * steps, 400 * n, NEW(double, 400 * n), NEW(double, 400 * n));
+  plate(steps, m, w, NEW(float, steps), NEW(float, 2 * m * w));
+  waves(steps, m, w, NEW(double, m * w), NEW(double, m * w));
+  int l = n + 9, d = n / 2 + 4;
+  box(n / 20 + 1, l, n, d, NEW(double, l * n * d), NEW(double, l * n * d));
+}
