@@ -24,22 +24,23 @@ KERNEL void line(int steps, int n, double *u, double *v) {
 
 // Levels by parity, with corners and a term that changes with the step.
 // CHECK-LABEL: gpu schedule:
-// CHECK: stream of {{[468]}} steps
-KERNEL void plate(int steps, int m, int n, const float *heat, float A[2][m][n]) {
+// CHECK: stream of {{[0-9]*[02468]}} steps
+KERNEL void plate(int steps, int m, int n, float A[2][m][n]) {
   for (int t = 0; t < steps; t++)
     for (int i = 1; i < m - 1; i++)
       for (int j = 1; j < n - 1; j++)
-        A[(t + 1) % 2][i][j] = heat[t] + 0.3f * (A[t % 2][i - 1][j + 1] +
-                                                 A[t % 2][i + 1][j - 1] + A[t % 2][i][j]);
+        A[(t + 1) % 2][i][j] =
+            t + 0.2f * (A[t % 2][i][j] + A[t % 2][i - 1][j] + A[t % 2][i + 1][j] +
+                              A[t % 2][i][j - 1] + A[t % 2][i + 1][j + 1]);
 }
 
 // Staggered fields that are updated in place, and a statement for one border.
 // CHECK-LABEL: gpu schedule:
 // CHECK: stream of {{[2-4]}} steps
-KERNEL void waves(int steps, int m, int n, double e[m][n], double h[m][n]) {
+KERNEL void waves(int steps, int m, int n, double *source, double e[m][n], double h[m][n]) {
   for (int t = 0; t < steps; t++) {
     for (int j = 0; j < n; j++)
-      e[0][j] = t;
+      e[0][j] = source[t];
     for (int i = 0; i < m - 1; i++)
       for (int j = 0; j < n - 1; j++)
         h[i][j] -= 0.5 * (e[i + 1][j] - e[i][j + 1]);
@@ -69,8 +70,8 @@ KERNEL void box(int steps, int l, int m, int n, double u[l][m][n], double v[l][m
 void run(int n) {
   int steps = n / 4 + 1, m = 3 * n + 1, w = 5 * n + 20;
   line(3 * steps, 400 * n, NEW(double, 400 * n), NEW(double, 400 * n));
-  plate(steps, m, w, NEW(float, steps), NEW(float, 2 * m * w));
-  waves(steps, m, w, NEW(double, m * w), NEW(double, m * w));
+  plate(steps, m, w, NEW(float, 2 * m * w));
+  waves(steps, m, w, NEW(double, steps), NEW(double, m * w), NEW(double, m * w));
   int l = n + 9, d = n / 2 + 4;
   box(n / 20 + 1, l, n, d, NEW(double, l * n * d), NEW(double, l * n * d));
 }

@@ -43,7 +43,7 @@ static void share(Launch &L, const Grid &Points, const Selected &What,
 
 void gpu::emit(Host &H, const PhaseKernel &K) {
   Interval Values = H.F.range(loopir::lowerRange(H.F.U.S, K.Blocks.Values));
-  Launch L(H, {.Threads = 1024});
+  Launch L(H, {.Threads = 512});
   Frame &F = L.F;
   Cut Tiles{L.pass(Values), F.constant(K.Blocks.Tile.Size)};
   Frame::Scope Names(F);

@@ -175,7 +175,10 @@ Error Offloader::run() {
 
   // From here on there is a plan, so a spent budget only ends a search.
   std::vector<Step> Steps;
+  double HostSeconds = 0;
   for (auto &[Statements, Best] : Groups) {
+    for (const Member &M : Statements.members())
+      HostSeconds += Statements.instances(M) * plainPace(*M.Stmt).OnHost;
     if (!tileTime(Statements, Best))
       findWavefronts(Statements, Best);
     Steps.push_back(std::move(Best));
@@ -185,6 +188,8 @@ Error Offloader::run() {
   describe();
   if (Opts.Force)
     return Error::success();
+  if (P.Root.Seconds > HostSeconds)
+    return decline("too few of the iterations can run in parallel");
   Budget Spent(S.ctx(), Opts.Budget);
   P.Size = sizeTestFor(S, {});
   P.Size.Minimum = MinimumPoints;
