@@ -41,6 +41,11 @@ bench: all
 	$(COMPARE) time --size small --plain-only
 	$(COMPARE) time
 	$(COMPARE) time --threads 2
+	$(COMPARE) compile bench/stencil
+	$(COMPARE) time bench/stencil
+	$(COMPARE) time bench/stencil --threads 2
+	$(COMPARE) shapes bench/stencil --threads 2
+	$(COMPARE) zoids --threads 2
 
 gpu-bundle: all
 	@$(SETUP) python3

@@ -5,6 +5,8 @@
   reach    on how many cases code that Poly generated really runs
   time     speed-up of Poly over the fastest peer on each case
   blas     dense/gemm.c beside OpenBLAS's dgemm
+  shapes   each shape of time tiles on each case: milliseconds, and barriers
+  zoids    split tiles beside cache-oblivious trapezoids
   compile  the time and the peak memory that Poly adds to the compiler
 
 Options that start with --poly- go to poly-clang. The last line printed is the figure.
@@ -34,6 +36,7 @@ THREADED_PEERS = [
     Build(f"{peer.name}-omp", "clang", (*peer.flags, "-mllvm", "-polly-parallel", "-lgomp"))
     for peer in (POLLY, POLLY_TUNED)
 ]
+SHAPES = ("wavefront", "split", "diamond", "hexagonal", "overlapped")
 
 
 def over(cases: list[Path], measure: Callable[[Path], T]) -> dict[Path, T]:
@@ -177,6 +180,59 @@ def beside_blas(shop: Workshop, options: argparse.Namespace) -> bool:
     return True
 
 
+def fastest(programs: list[Path], case: Path, options: argparse.Namespace) -> list[Result]:
+    """The best run of each program, which must all give the same bits."""
+    n = sizes(case, options.size)[0]
+    rounds = [
+        [run(program, "time", n, 1, threads=options.threads) for program in programs]
+        for _ in range(options.rounds)
+    ]
+    if len({result.bits for results in rounds for result in results}) > 1:
+        raise Failure("the builds disagree")
+    return [min(runs, key=attrgetter("seconds")) for runs in zip(*rounds)]
+
+
+def shapes(shop: Workshop, options: argparse.Namespace) -> bool:
+    counter = (str(HARNESS / "count_barriers.c"), "-Wl,--wrap=__kmpc_push_num_threads")
+    common = ("--poly-target=openmp", "--poly-trace", *counter, *options.flags)
+    builds = [poly(shape, f"--poly-tiling={shape}", *common) for shape in SHAPES]
+    print(f"{'ms (barriers)':28}{'plain':>12}", *(f"{shape:>12}" for shape in SHAPES))
+
+    def cell(shape: str, result: Result) -> str:
+        barriers = re.findall(r"barriers: (\d+)", result.messages)[0]
+        applies = f", {shape}" in result.messages
+        return f"{1e3 * result.seconds:.0f} ({barriers})" if applies else "-"
+
+    def split_over_diamond(case: Path) -> float:
+        plain, *results = fastest([shop.link(case, b) for b in (PLAIN, *builds)], case, options)
+        row = dict(zip(SHAPES, results))
+        cells = (f"{cell(shape, result):>12}" for shape, result in row.items())
+        print(f"{case.name:28}{1e3 * plain.seconds:12.0f}", *cells)
+        applies = cell("split", row["split"]) != "-"
+        return row["diamond"].seconds / row["split"].seconds if applies else 0
+
+    rows = over(options.cases, split_over_diamond)
+    if ratios := [ratio for ratio in rows.values() if ratio]:
+        print(f"split: {geometric_mean(ratios):.2f}x diamond, on {len(ratios)} cases")
+    return len(rows) == len(options.cases)
+
+
+def beside_trapezoids(shop: Workshop, options: argparse.Namespace) -> bool:
+    split = poly("split", "--poly-target=openmp", "--poly-tiling=split", *options.flags)
+    walk = Build("trapezoids", "clang", ("-fopenmp", "-mprefer-vector-width=512"))
+    gains = []
+    for peer in sorted((BENCH / "trapezoid").glob("*.c")):
+        case = BENCH / "stencil" / peer.name
+        ours, theirs = fastest([shop.link(case, split), shop.link(peer, walk)], case, options)
+        gains.append(theirs.seconds / ours.seconds)
+        print(
+            f"{case.name:28} split {1e3 * ours.seconds:.0f} ms,"
+            f" trapezoids {1e3 * theirs.seconds:.0f} ms"
+        )
+    print(f"split: {geometric_mean(gains):.2f}x the trapezoids, on {len(gains)} cases")
+    return True
+
+
 def compile_cost(shop: Workshop, options: argparse.Namespace) -> bool:
     print(f"{'compiler':28}", *(f"{h:>9}" for h in ("plain s", "poly s", "plain MB", "poly MB")))
 
@@ -201,7 +257,15 @@ def compile_cost(shop: Workshop, options: argparse.Namespace) -> bool:
     return len(rows) == len(options.cases)
 
 
-MODES = {"check": check, "reach": reach, "time": race, "blas": beside_blas, "compile": compile_cost}
+MODES = {
+    "check": check,
+    "reach": reach,
+    "time": race,
+    "blas": beside_blas,
+    "shapes": shapes,
+    "zoids": beside_trapezoids,
+    "compile": compile_cost,
+}
 
 
 def positive(text: str) -> int:

@@ -17,6 +17,10 @@ using namespace llvm;
 using namespace poly;
 
 static constexpr int64_t MinSteps = 2, MaxSteps = 64;
+/// A tile of a plane: its rows, and those around them that a step touches.
+static constexpr int64_t PlaneRows = 8, PlaneHalo = 4;
+/// A tile of a solid: its planes, and the length of its rows.
+static constexpr int64_t Planes = 4, LongestRow = 512;
 
 /// An array that holds several time levels or components has a constant or
 /// periodic subscript for them, and counts once for each that is named.
@@ -92,13 +96,13 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
     Widths = {Near / 2};
     Sizes.Steps = Near / 4 / Slope;
   } else if (Grid.Rank == 2) {
-    Widths = {8, Near / 12};
+    Widths = {PlaneRows, Near / (PlaneRows + PlaneHalo)};
     Sizes.Steps = Far / 2 / (Widths[1] + 1) / Slope;
   } else {
-    Widths.back() = 512;
-    Widths[Grid.Rank - 2] = 16;
-    Widths[Grid.Rank - 3] = 4;
-    Sizes.Steps = 16;
+    Widths.back() = std::clamp<int64_t>(Near / 2, 1, LongestRow);
+    Widths[Grid.Rank - 2] = Far / Widths.back() / Planes;
+    Widths[Grid.Rank - 3] = Planes;
+    Sizes.Steps = 3 * Widths[Grid.Rank - 2] / 2 / Slope;
   }
   Sizes.Steps = knob("PT", std::clamp(Sizes.Steps, MinSteps, MaxSteps) / 2 * 2);
   for (const GridAxis &A : Grid.Axes) {

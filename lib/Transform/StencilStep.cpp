@@ -64,17 +64,16 @@ static void unguardEnclosedLoads(Statement &Stmt) {
   }
 }
 
-static void markSwept(Nest &N, bool InRows) {
+/// Rows run in pairs only in a plane: a solid's tile waits for the second cache
+/// in any case.
+static void markSwept(Nest &N, unsigned Loops = 0) {
   if (auto *V = std::get_if<VectorLoop>(&N.Node)) {
-    const Statement &Stmt = *N.Pieces.front().Stmt;
-    bool Pairs =
-        count_if(Stmt.Ops, std::mem_fn(&Op::isAccess)) <= MaxPairedAccesses;
-    V->SweptRows = Pairs && InRows ? 2 : 1;
-    if (getenv("PR"))
-      V->SweptRows = atoi(getenv("PR"));
+    auto Accesses =
+        count_if(N.Pieces.front().Stmt->Ops, std::mem_fn(&Op::isAccess));
+    V->SweptRows = Loops == 1 && Accesses <= MaxPairedAccesses ? 2 : 1;
   }
   for (Nest &Child : N.Children)
-    markSwept(Child, N.as<Loop>());
+    markSwept(Child, Loops + (N.as<Loop>() ? 1 : 0));
 }
 
 /// Plans instances that are independent of each other, border by border.
@@ -92,7 +91,7 @@ bool StepPlanner::addSweep(StatementId Id, const isl::set &Instances,
     if (!addPlanned(InStep ? P.inside(TimeRow, {StepName, StepName}) : P,
                     Parent))
       return false;
-    markSwept(Parent.Children.back(), false);
+    markSwept(Parent.Children.back());
   }
   return true;
 }
