@@ -13,8 +13,12 @@ using namespace poly::loopir;
 Cut Cut::evenly(Frame &F, const Tiles &T, Interval Values) {
   Value *Granule = F.constant(T.Granule);
   Value *Granules = F.divideUp(F.length(Values), Granule);
-  Value *Count = F.divideUp(
-      Granules, F.constant(std::max<int64_t>(1, T.Tile.Size / T.Granule)));
+  Value *Most = F.constant(std::max<int64_t>(1, T.Tile.Size / T.Granule));
+  if (T.Room)
+    Most = F.clamp(F.B.CreateSDiv(F.length(F.range(*T.Room)),
+                                  F.B.CreateMul(maxThreads(F), Granule)),
+                   {F.constant(1), Most});
+  Value *Count = F.divideUp(Granules, Most);
   return {Values, F.min(F.B.CreateMul(F.divideUp(Granules, Count), Granule),
                         F.constant(T.Tile.Size))};
 }

@@ -46,6 +46,8 @@ void poly::bindTeamScratch(Frame::Scope &Names, Value *Memory) {
   Names.bind(TeamScratch, Memory);
 }
 
+Value *poly::maxThreads(Frame &F) { return F.Names.at(MaxThreads); }
+
 Value *poly::ranWithTeam(Frame &F) {
   return F.B.CreateIsNotNull(
       F.B.CreateLoad(F.B.getInt8Ty(), F.Names.at(Forked)));
@@ -54,7 +56,8 @@ Value *poly::ranWithTeam(Frame &F) {
 /// The loops whose tiles are dealt, before they are cut for the threads.
 static SmallVector<Shares, 3> dealtLoops(Frame &F, const Fork &Node) {
   SmallVector<Shares, 3> Loops{
-      {F, Node.Dealt, F.range(Node.Dealt.Values), Node.Narrowest}};
+      {F, Node.Dealt, F.range(Node.Dealt.Values),
+       Node.Narrowest ? F.index(*Node.Narrowest) : nullptr}};
   for (const Tiles &T : Node.Collapsed)
     Loops.emplace_back(F, T, F.range(T.Values));
   return Loops;

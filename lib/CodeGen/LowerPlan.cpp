@@ -80,7 +80,8 @@ Range loopir::lowerRange(const Scop &S, const isl::set &Values) {
 }
 
 Tiles Lowerer::lower(const Loop &L) const {
-  return {lower(L.Values), L.Tile, L.Granule};
+  return {lower(L.Values), L.Tile, L.Granule,
+          L.Room.is_null() ? std::nullopt : std::optional(lower(L.Room))};
 }
 
 Fork Lowerer::lower(const Team &T) const {
@@ -89,7 +90,8 @@ Fork Lowerer::lower(const Team &T) const {
     Lowered.Pipelined = lower(*T.Pipelined);
   for (const Loop &L : T.Collapsed)
     Lowered.Collapsed.push_back(lower(L));
-  Lowered.Narrowest = T.Narrowest;
+  if (!T.Narrowest.is_null())
+    Lowered.Narrowest = toExpression(T.Narrowest);
   for (const isl::set &Values : T.Work)
     Lowered.Work.push_back(lower(Values));
   return Lowered;

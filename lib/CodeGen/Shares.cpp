@@ -9,15 +9,16 @@ using namespace poly;
 static constexpr int64_t AmpleGranules = 4;
 
 Shares::Shares(Frame &F, const loopir::Tiles &T, Interval Values,
-               int64_t Narrowest)
+               Value *Narrowest)
     : Tile(T.Tile), Values(Values) {
   int64_t Step = std::min(T.Granule, Tile.Size);
   Granule = F.constant(Step);
   Granules = F.divideUp(F.length(Values), Granule);
   Count = F.divideUp(Granules, F.constant(Tile.Size / Step));
-  Most = F.max(
-      Count,
-      F.B.CreateUDiv(Granules, F.constant(divideCeilSigned(Narrowest, Step))));
+  Most = Granules;
+  if (Narrowest)
+    Most =
+        F.max(Count, F.B.CreateUDiv(Granules, F.divideUp(Narrowest, Granule)));
 }
 
 void Shares::enter(Frame &F, Frame::Scope &Names, Value *Number) const {

@@ -34,5 +34,7 @@ TimeBands poly::splitTiles(const GridAxis &A, TileSize Size) {
   return {
       Bands,
       Band,
-      {{Tiles, Band.intersect(Trapezoid)}, {Tiles, Band.intersect(Triangle)}}};
+      {{Tiles, Band.intersect(Trapezoid)}, {Tiles, Band.intersect(Triangle)}},
+      false,
+      A.spread()};
 }

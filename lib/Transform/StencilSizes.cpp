@@ -49,11 +49,6 @@ static int64_t pointBytes(const Scop &S, const Stencil &Grid) {
   return Bytes;
 }
 
-static int64_t knob(const char *N, int64_t D) {
-  const char *V = getenv(N);
-  return V ? atol(V) : D;
-}
-
 static int64_t lanesOf(const Scop &S, const Stencil &Grid, const Machine &M) {
   return std::max<int64_t>(1, M.VectorBytes /
                                   elementBytes(S.Statements[Grid.Lead]));
@@ -64,7 +59,7 @@ StencilSizes poly::overlappedSizesFor(const Scop &S, const Stencil &Grid,
   StencilSizes Sizes{MaxSteps, {}, pointBytes(S, Grid)};
   int64_t Lanes = lanesOf(S, Grid, M);
   // Rows are longer than the other sides, for the vectors' sake.
-  constexpr int64_t RowLength = 4, HaloShare = 8;
+  constexpr int64_t RowLength = 4, HaloShare = 3;
   int64_t Points = int64_t(M.L2Bytes) / 2 / Sizes.PointBytes / RowLength;
   int64_t Side =
       std::max<int64_t>(4, std::lround(std::pow(Points, 1.0 / Grid.Rank)));
@@ -104,11 +99,10 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
     Widths[Grid.Rank - 3] = Planes;
     Sizes.Steps = 3 * Widths[Grid.Rank - 2] / 2 / Slope;
   }
-  Sizes.Steps = knob("PT", std::clamp(Sizes.Steps, MinSteps, MaxSteps) / 2 * 2);
+  Sizes.Steps = std::clamp(Sizes.Steps, MinSteps, MaxSteps) / 2 * 2;
   for (const GridAxis &A : Grid.Axes) {
     int64_t Granule = A.Dimension + 1 == Grid.Rank ? Lanes : 1;
-    int64_t Width = knob(("PW" + std::to_string(A.Dimension)).c_str(),
-                         Widths[A.Dimension] / (A.IsFolded ? 2 : 1));
+    int64_t Width = Widths[A.Dimension] / (A.IsFolded ? 2 : 1);
     Sizes.Cuts.push_back(
         {std::max<int64_t>(2, Width / Granule) * Granule, Granule});
   }

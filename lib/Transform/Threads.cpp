@@ -19,12 +19,14 @@ static constexpr size_t MaxCollapsed = 2;
 
 /// The other parallel rows among \p Legal, until there are steps enough for any
 /// team. Their tiles stay whole unless threads need them cut.
-static Tiles collapsedRows(const Part &P, ArrayRef<Tile> Legal, RowId Dealt) {
+static Tiles collapsedRows(const Part &P, Tiles Legal, RowId Dealt) {
   auto KnownSteps = [&](RowId Id) {
     return P.lead().axis(Id)->Extent ? P.steps(*P.lead().axis(Id)) : 1;
   };
   Tiles Collapsed;
   double Steps = KnownSteps(Dealt);
+  // Outer rows first, so that the shares are contiguous.
+  sort(Legal, [](const Tile &A, const Tile &B) { return A.Row < B.Row; });
   for (const Tile &T : Legal)
     if (T.Row != Dealt && Steps < AmpleSteps &&
         Collapsed.size() < MaxCollapsed && P.isParallel(T.Row) &&

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "poly/Transform/TimeTiling.h"
+#include "poly/Support/IslUtils.h"
 #include "poly/Transform/PrivateGrids.h"
 #include "poly/Transform/StencilSizes.h"
 #include "poly/Transform/StencilStep.h"
@@ -36,7 +37,8 @@ private:
   using Region = SmallVector<isl::set, 3>;
 
   std::optional<Nest> cacheTiles(Region Chosen);
-  Nest distributed(const Loop &Tiles, std::optional<Loop> Pipelined, Nest Body);
+  Nest wavefront(Loop Tiles, Loop Along, Nest Body);
+  Nest parallel(const TimeBands &Cut, Loop Tiles, Nest Body);
   std::optional<Nest> pipeline(const TimeBands &Cut, Region Chosen);
   std::optional<Nest> phases(const TimeBands &Cut, Region Chosen);
 
@@ -74,13 +76,24 @@ std::optional<Nest> TimeTiler::cacheTiles(Region Chosen) {
   return N;
 }
 
-Nest TimeTiler::distributed(const Loop &Tiles, std::optional<Loop> Pipelined,
-                            Nest Body) {
+Nest TimeTiler::wavefront(Loop Tiles, Loop Along, Nest Body) {
+  Team T = teamFor(S, Grid, std::move(Tiles), Opts);
+  T.Pipelined = std::move(Along);
+  return around(std::move(T), std::move(Body));
+}
+
+Nest TimeTiler::parallel(const TimeBands &Cut, Loop Tiles, Nest Body) {
   if (!HasThreads)
-    return around(Tiles, std::move(Body));
-  Team T = teamFor(S, Grid, Tiles, Opts);
-  T.Pipelined = std::move(Pipelined);
-  T.Narrowest = std::exchange(T.Dealt.Granule, 1);
+    return around(std::move(Tiles), std::move(Body));
+  Team T = teamFor(S, Grid, std::move(Tiles), Opts);
+  if (Cut.WidthPerStep) {
+    isl::space Parameters = isl::space::unit(S.ctx());
+    T.Dealt.Granule = 1;
+    T.Narrowest = isl::pw_aff(parameterOn(Parameters, Cut.Bands.Tile.Last))
+                      .sub(parameterOn(Parameters, Cut.Bands.Tile.First))
+                      .add_constant(1)
+                      .scale(Cut.WidthPerStep);
+  }
   return around(std::move(T), std::move(Body));
 }
 
@@ -102,12 +115,12 @@ std::optional<Nest> TimeTiler::pipeline(const TimeBands &Cut, Region Chosen) {
     return std::nullopt;
   Loop Tiles = Cut.Phases.front().Tiles;
   if (Along)
-    N = distributed(Tiles, Along, std::move(*N));
+    N = wavefront(Tiles, *Along, std::move(*N));
   if (Along || !HasThreads)
     return around(Cut.Bands, std::move(*N));
   PointSpace P(Grid.Axes.front());
   Tiles.Values = P.values(P.Ahead, P.A.Points);
-  return distributed(Tiles, Cut.Bands, std::move(*N));
+  return wavefront(Tiles, Cut.Bands, std::move(*N));
 }
 
 std::optional<Nest> TimeTiler::phases(const TimeBands &Cut, Region Chosen) {
@@ -117,17 +130,27 @@ std::optional<Nest> TimeTiler::phases(const TimeBands &Cut, Region Chosen) {
     std::optional<Nest> N = cacheTiles(Chosen);
     if (!N)
       return std::nullopt;
-    Band.Children.push_back(distributed(Each.Tiles, {}, std::move(*N)));
+    Band.Children.push_back(parallel(Cut, Each.Tiles, std::move(*N)));
   }
-  return around(Cut.Bands, std::move(Band));
+  Loop Bands = Cut.Bands;
+  // Lower bands have narrower tiles, of which there can be one for each thread.
+  if (HasThreads && Cut.WidthPerStep) {
+    isl::pw_aff Place = Grid.Axes.front().Places.at(Grid.Lead);
+    Bands.Room = S.Statements[Grid.Lead].Domain.apply(
+        Place.scale_down(Cut.WidthPerStep).floor().as_map());
+  }
+  return around(std::move(Bands), std::move(Band));
 }
 
 std::optional<Nest> TimeTiler::run(const TileShape &Shape) {
   const GridAxis &First = Grid.Axes.front();
-  TimeBands Cut = Shape.Cut(
-      First, {Sizes.Steps, Shape.Name == Tiling::Hexagonal
-                               ? FixedWidthInTiles * Sizes.Cuts.front().Width
-                               : UnlimitedTile});
+  TileSize Size{Sizes.Steps, UnlimitedTile};
+  int64_t Fixed = FixedWidthInTiles * Sizes.Cuts.front().Width;
+  if (Shape.Name == Tiling::Hexagonal)
+    Size.Width = Fixed;
+  if (Shape.Name == Tiling::Diamond)
+    Size.Steps = std::max(Size.Steps, Fixed / (First.spread() + 1));
+  TimeBands Cut = Shape.Cut(First, Size);
   Region Chosen(Grid.Axes.size(), Cut.Steps);
   std::optional<Nest> N =
       Cut.IsPipelined ? pipeline(Cut, Chosen) : phases(Cut, Chosen);

@@ -110,7 +110,7 @@ static std::vector<Flags> randomBuilds(uint64_t Seed) {
     if (Rng.percent(40))
       Build.push_back(std::string("--poly-tiling=") +
                       Rng.oneOf({"none", "rect", "wavefront", "split",
-                                 "diamond", "hexagonal"}));
+                                 "diamond", "hexagonal", "overlapped"}));
     // Tiny caches make small inputs span many tiles.
     if (Rng.percent(70))
       append_values(Build, "--poly-l1-cache=2048", "--poly-l2-cache=16384");

@@ -216,11 +216,32 @@ static void writeSolve(Kernel &K) {
   });
 }
 
+/// A neighbour on an axis without a margin, whose ends wrap or are clamped.
+static Index acrossBorder(Kernel &K, const Index &I, const Range &Axis) {
+  auto Wrapped = [&](StringRef Pattern) {
+    return Index{text(Pattern, {I.Text, Axis.Upper}), 0, Axis.End};
+  };
+  return K.Rng.oneOf({I, Wrapped("(($0 + 1) % $1)"),
+                      Wrapped("(($0 + $1 - 1) % $1)"), I.clampedNext(),
+                      I.clampedPrevious()});
+}
+
+/// Copies a layer of the grid's interior to its first layer.
+static void reflect(Kernel &K, ArrayId A, ArrayRef<Range> Space) {
+  permutedLoops(K, Space.drop_front(), [&](ArrayRef<Index> Rest) {
+    auto Layer = [&](int Number) {
+      std::vector<Index> Subscripts{Index::constant(Number)};
+      append_range(Subscripts, Rest);
+      return K.at(A, Subscripts).Text;
+    };
+    statement(K, text("$0 = $1;", {Layer(0), Layer(K.Rng.between(1, 2))}));
+  });
+}
+
 /// Writes \p To from neighbours in \p From. \p Planes, if not empty, holds the
 /// leading subscript of each.
 static void sweep(Kernel &K, ArrayId To, ArrayId From, ArrayRef<Range> Space,
                   ArrayRef<Index> Planes) {
-  int Radius = Space.front().Margin;
   permutedLoops(K, Space, [&](ArrayRef<Index> Point) {
     auto At = [&](ArrayId A, unsigned Plane, std::vector<Index> Subscripts) {
       if (!Planes.empty())
@@ -231,8 +252,9 @@ static void sweep(Kernel &K, ArrayId To, ArrayId From, ArrayRef<Range> Space,
     std::string Sum = load(At(From, 1, Point), Centre.Type);
     for (int Left = K.Rng.between(1, 4); Left > 0; --Left) {
       std::vector<Index> Neighbour = Point;
-      for (Index &I : Neighbour)
-        I = I + K.Rng.between(-Radius, Radius);
+      for (auto [I, Axis] : zip(Neighbour, Space))
+        I = Axis.Margin ? I + K.Rng.between(-Axis.Margin, Axis.Margin)
+                        : acrossBorder(K, I, Axis);
       Sum += " + " + load(At(From, 1, Neighbour), Centre.Type);
     }
     statement(K, text("$0 = $1 * ($2);",
@@ -241,12 +263,16 @@ static void sweep(Kernel &K, ArrayId To, ArrayId From, ArrayRef<Range> Space,
 }
 
 static void writeStencil(Kernel &K) {
-  int Rank = K.Rng.oneOf({1, 2, 2, 2, 3}), Radius = K.Rng.oneOf({1, 1, 2});
+  int Rank = K.Rng.oneOf({1, 2, 2, 2, 3});
   std::vector<Range> Space;
-  for (Size S : {N, M, P})
+  for (Size S : {N, M, P}) {
+    int Radius = K.Rng.oneOf({0, 1, 1, 1, 1, 2, 2});
     Space.push_back(Range::over(S, Radius, Radius));
+  }
   Space.resize(Rank);
-  Range Steps = Range::over(Rank == 1 ? M : Few);
+  Range Steps = Range::over(Rank == 1   ? M
+                            : Rank == 2 ? K.Rng.oneOf({P, Few})
+                                        : Few);
 
   if (K.Rng.percent(20)) {
     ArrayId Both = K.addArray(Rank + 1);
@@ -257,6 +283,8 @@ static void writeStencil(Kernel &K) {
   ArrayId A = K.addArray(Rank);
   ArrayId B = K.Rng.percent(30) ? A : K.addArray(Rank);
   K.loop(Steps, [&](const Index &) {
+    if (K.Rng.percent(25))
+      reflect(K, A, Space);
     sweep(K, B, A, Space, {});
     if (A != B)
       sweep(K, A, B, Space, {});

@@ -43,6 +43,8 @@ struct Cut {
 /// scratch memory that they take, to be passed to bindTeamScratch().
 llvm::Value *prepareTeams(Frame &F, Frame::Scope &Names);
 void bindTeamScratch(Frame::Scope &Names, llvm::Value *Memory);
+/// The most threads that a team can have.
+llvm::Value *maxThreads(Frame &F);
 /// An i1: whether some team had more than one thread.
 llvm::Value *ranWithTeam(Frame &F);
 

@@ -64,6 +64,7 @@ struct Tiles {
   Range Values;
   Box Tile;
   int64_t Granule = 1;
+  std::optional<Range> Room;
 };
 
 struct Fork {
@@ -73,7 +74,7 @@ struct Fork {
   llvm::SmallVector<Range, 3> Work;
   int64_t Grain = 1;
   llvm::SmallVector<Tiles, 0> Collapsed;
-  int64_t Narrowest = 1;
+  std::optional<Expr> Narrowest;
 };
 
 /// A Local array: on the stack if it is one element, or else at an offset in

@@ -12,7 +12,7 @@ class Shares {
 public:
   /// \p Values holds some. No tile but the last is shorter than \p Narrowest.
   Shares(Frame &F, const loopir::Tiles &T, Interval Values,
-         int64_t Narrowest = 1);
+         llvm::Value *Narrowest = nullptr);
 
   /// Binds the loop's parameters to the ends of tile \p Number.
   void enter(Frame &F, Frame::Scope &Names, llvm::Value *Number) const;

@@ -56,6 +56,9 @@ struct Loop {
   /// The enclosing tile on the same row. Inside this loop its own tile takes
   /// that one's place in the pieces.
   std::optional<Box> Within;
+  /// If not null, { [x] }: a tile spans no more values than each thread's share
+  /// of these, or else a granule.
+  isl::set Room;
 };
 
 /// Deals tiles to threads. With a second loop it is a wavefront: a tile starts
@@ -71,8 +74,8 @@ struct Team {
   /// Further parallel loops, never of a wavefront. The run time cuts them too
   /// if the dealt loop is too short for the threads that there are.
   llvm::SmallVector<Loop, 0> Collapsed;
-  /// No dealt tile but the last spans fewer values.
-  int64_t Narrowest = 1;
+  /// If not null, no dealt tile but the last spans fewer values.
+  isl::pw_aff Narrowest;
 };
 
 /// A Local array whose size is known only when the region starts.
@@ -103,8 +106,8 @@ struct VectorLoop {
   unsigned Lanes = 1;
   /// Vectors of partial results for each reduction, or zero without any.
   unsigned Partials = 0;
-  /// Nonzero if no instance in the enclosing point loops depends on another.
-  /// Then so many rows run together and share their loads.
+  /// So many rows run together. If there are lanes, no instance depends on
+  /// another, and they share loads. If not, the rows form a Diagonal.
   unsigned SweptRows = 0;
 };
 

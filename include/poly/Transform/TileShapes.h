@@ -39,6 +39,9 @@ struct TimeBands {
   llvm::SmallVector<Phase, 2> Phases;
   /// Whether a tile needs those before it in its phase.
   bool IsPipelined = false;
+  /// The places that a tile needs for each step of the current band. Where that
+  /// is less than its granule, it will do.
+  int64_t WidthPerStep = 0;
 };
 
 /// A tile spans up to Steps steps, and Width places where it is widest. A shape
