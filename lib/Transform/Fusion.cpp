@@ -12,9 +12,10 @@
 using namespace llvm;
 using namespace poly;
 
-/// isl's scheduler grows too fast with more statements than this.
-static constexpr unsigned MaxScheduledStatements = 12;
-/// How many later groups are tried as partners of a group.
+/// Each of isl's operations grows dearer with the scheduler's unknowns, so a
+/// budget alone does not bound its time. These limit a group's loop counters.
+static constexpr unsigned MaxScheduledCounters = 20, MaxScheduledDepth = 6;
+/// How many unrelated groups may stand between partners.
 static constexpr unsigned FusionWindow = 4;
 /// What other loops must gain to be trusted over those planned first.
 static constexpr double Margin = 1.05;
@@ -45,8 +46,9 @@ private:
   void considerTimeTiles(const Part &Whole, const Cluster &Group,
                          std::string &Obstacle);
   void reschedule(const Cluster &Group, Strategy How, const Budget &Spent);
-  bool fuse(const Part &Whole, unsigned First, unsigned Second,
-            const Budget &Spent);
+  bool isSchedulable(const Cluster &Group) const;
+  bool fuse(const Part &Whole, const Cluster &Together, const Budget &Spent);
+  void fuseWithLater(const Part &Whole, unsigned First, const Budget &Spent);
   double cycles(ArrayRef<Cluster> Partition);
 
   Scop &S;
@@ -104,8 +106,7 @@ void Chooser::considerTimeTiles(const Part &Whole, const Cluster &Group,
 
 void Chooser::reschedule(const Cluster &Group, Strategy How,
                          const Budget &Spent) {
-  if (Opts.Scheduler == Scheduler::Original ||
-      Group.size() > MaxScheduledStatements)
+  if (Opts.Scheduler == Scheduler::Original || !isSchedulable(Group))
     return;
   if (Opts.Scheduler != Scheduler::Auto)
     return consider(Group, Opts.Scheduler, How, Spent);
@@ -136,21 +137,25 @@ double Chooser::cycles(ArrayRef<Cluster> Partition) {
   return Total;
 }
 
-/// Joins two groups and those between them, if that is faster.
-bool Chooser::fuse(const Part &Whole, unsigned First, unsigned Second,
+bool Chooser::isSchedulable(const Cluster &Group) const {
+  auto Depths = map_range(
+      Group, [&](StatementId Id) { return S.Statements[Id].depth(); });
+  return sum_of(Depths, 0U) <= MaxScheduledCounters &&
+         all_of(Depths,
+                [](unsigned Depth) { return Depth <= MaxScheduledDepth; });
+}
+
+/// Joins some groups and those between them, if that is faster.
+bool Chooser::fuse(const Part &Whole, const Cluster &Together,
                    const Budget &Spent) {
-  if (Best[Groups[First]].isTimeTiled() || Best[Groups[Second]].isTimeTiled() ||
-      !shareStream(Whole.select(Groups[First]).lead(),
-                   Whole.select(Groups[Second]).lead()))
-    return false;
   std::vector<Cluster> Joined = Groups;
-  Joined[First].append(Groups[Second]);
+  Joined.push_back(Together);
   Joined = distribute(Whole, Tie::Locals, Joined);
 
   const Cluster &Fused = *find_if(Joined, [&](const Cluster &Group) {
-    return is_contained(Group, Groups[First].front());
+    return is_contained(Group, Together.front());
   });
-  if (Fused.size() > MaxScheduledStatements)
+  if (!isSchedulable(Fused) || Spent.failed())
     return false;
   Strategy How{.FusesStreams = true};
   consider(Fused, Scheduler::Original, How, Spent);
@@ -164,6 +169,43 @@ bool Chooser::fuse(const Part &Whole, unsigned First, unsigned Second,
     return false;
   Groups = std::move(Joined);
   return true;
+}
+
+/// Tries the whole chain of groups that hand streams on, which takes one plan
+/// in place of one for each link, and then each link alone.
+void Chooser::fuseWithLater(const Part &Whole, unsigned First,
+                            const Budget &Spent) {
+  auto SharesWith = [&](const Cluster &Early, const Cluster &Late) {
+    Part Sink = Whole.select(Late), Source = Whole.select(Early);
+    return any_of(
+               Source.members(),
+               [&](const Member &M) { return shareStream(M, Sink.lead()); }) &&
+           Source.lead().Axes.size() == Sink.lead().Axes.size();
+  };
+  if (Best[Groups[First]].isTimeTiled())
+    return;
+  Cluster Chain = Groups[First];
+  SmallVector<Cluster> Attempts;
+  unsigned Links = 0, Missed = 0;
+  for (const Cluster &Later : drop_begin(Groups, First + 1)) {
+    Cluster Longer = Chain;
+    Longer.append(Later);
+    if (Best[Later].isTimeTiled() || !isSchedulable(Longer) ||
+        !SharesWith(Chain, Later)) {
+      if (++Missed == FusionWindow)
+        break;
+      continue;
+    }
+    Chain = Longer;
+    ++Links;
+    if (Attempts.size() < 2 && SharesWith(Groups[First], Later))
+      Attempts.emplace_back(Groups[First]).append(Later);
+  }
+  if (Links > 1)
+    Attempts.insert(Attempts.begin(), Chain);
+  for (const Cluster &Together : Attempts)
+    if (fuse(Whole, Together, Spent))
+      return;
 }
 
 Expected<Choice> Chooser::run() {
@@ -203,13 +245,8 @@ Expected<Choice> Chooser::run() {
     if (Best[Group].Planned.WasHindered && Group.size() > 1 &&
         Opts.Scheduler <= Scheduler::Original)
       consider(Group, Scheduler::Original, {.FusesStreams = true}, Spent);
-  for (unsigned First = 0; First < Groups.size(); ++First)
-    for (unsigned Second = First + 1;
-         Second < std::min<size_t>(Groups.size(), First + 1 + FusionWindow) &&
-         !Spent.failed();
-         ++Second)
-      if (fuse(*Whole, First, Second, Spent))
-        Second = First;
+  for (unsigned First = 0; First < Groups.size() && !Spent.failed(); ++First)
+    fuseWithLater(*Whole, First, Spent);
 
   Result.Cycles = cycles(Groups);
   if (Groups.empty() || Result.Cycles == HUGE_VAL)
