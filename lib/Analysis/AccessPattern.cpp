@@ -50,6 +50,17 @@ static Motion::Walk classify(const Array &A, const Op &Access,
   return Bytes > 0 ? Motion::Walk::Forward : Motion::Walk::Backward;
 }
 
+/// Whether \p Value uses an element that the statement itself updates. Then it
+/// can change although no load moves.
+static bool evolves(const Statement &Stmt, OpId Value) {
+  return any_of(neededOps(Stmt, Value), [&](OpId Id) {
+    return Stmt.Ops[Id].K == Op::Kind::Load &&
+           any_of(Stmt.Ops, [&](const Op &O) {
+             return O.K == Op::Kind::Store && sameElement(Stmt.Ops[Id], O);
+           });
+  });
+}
+
 std::vector<Motion> poly::motionAlong(const Scop &S, const Statement &Stmt,
                                       const Direction &Step) {
   std::vector<Motion> Result;
@@ -64,7 +75,7 @@ std::vector<Motion> poly::motionAlong(const Scop &S, const Statement &Stmt,
         std::optional<int64_t> Slope = 0;
         if (!Sub.Computed)
           Slope = slope(Sub.Affine, Step);
-        else if (Result[*Sub.Computed].Varies)
+        else if (Result[*Sub.Computed].Varies || evolves(Stmt, *Sub.Computed))
           Slope = std::nullopt;
         Regular &= Slope.has_value();
         M.Slopes.push_back(Slope.value_or(0));

@@ -90,10 +90,14 @@ SmallVector<Reduction, 1> poly::findReductions(const Statement &Stmt) {
       if (std::optional<Reduction> R = followFrom(Stmt, Id))
         Found.push_back(*R);
 
-  // Another access to the element would see partial results.
+  // Another access to the element would see partial results. No dependence
+  // tells of a store that meets it within one instance.
   erase_if(Found, [&](const Reduction &R) {
+    const Op &Result = Stmt.Ops[R.Store];
     return count_if(Stmt.Ops, [&](const Op &O) {
-             return O.isAccess() && sameElement(O, Stmt.Ops[R.Store]);
+             return (O.isAccess() && sameElement(O, Result)) ||
+                    (O.K == Op::Kind::Store && O.Array == Result.Array &&
+                     !offsetBetween(O, Result));
            }) != 2;
   });
   return Found;

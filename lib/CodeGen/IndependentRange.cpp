@@ -122,7 +122,9 @@ Value *Slice::shared(OpId Id, unsigned Row, unsigned Vector) {
   }
   if (Value *Packed = loadPacked(Block, Id, Depth, Row, Vector))
     return Packed;
-  return IsLoad && !ByRow ? Columns[Vector].value(Id) : nullptr;
+  // A column knows no accumulators, and in a single row the load may need them.
+  return IsLoad && !ByRow && Block.T.RowCount > 1 ? Columns[Vector].value(Id)
+                                                  : nullptr;
 }
 
 IndependentRange::IndependentRange(const SteadyBlock &Block, bool IsPartial)
@@ -185,6 +187,7 @@ void IndependentRange::prefetchLaterRows(Value *Depth) {
                                    Block.FirstRow, Block.FirstLane));
   for (OpId Id : Ops) {
     const Op &O = Stmt.Ops[Id];
+    // The later row may not exist, so its address must take no load.
     if (Block.Across.Motions[Id].Path == Walk::Forward &&
         Block.Depth.Motions[Id].Path == Walk::Strided &&
         F.U.S.Arrays[O.Array].Kind == Array::Storage::Strided &&

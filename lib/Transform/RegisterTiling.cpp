@@ -34,6 +34,7 @@ private:
   isl::aff corner(const Box &Block, int64_t Offset) const;
   bool sortConstraints(const isl::basic_set &Points);
   isl::set depthsFrom(int64_t Offset) const;
+  isl::set overwrittenResults() const;
   isl::set blockedDepths(const isl::set &Started) const;
 
   const Part &P;
@@ -140,6 +141,24 @@ isl::set Shaper::depthsFrom(int64_t Offset) const {
   return Result;
 }
 
+/// The kernel's instances in which another of their stores meets a result that
+/// a register would hold. Dependences do not look within an instance.
+isl::set Shaper::overwrittenResults() const {
+  const Statement &Stmt = *M.Stmt;
+  isl::set Found = isl::set::empty(M.Instances.space());
+  for (auto [Result, Moves] : zip(Stmt.Ops, K.Depth->Motions)) {
+    if (Result.K != Op::Kind::Store || Moves.Path != Motion::Walk::Still)
+      continue;
+    for (const Op &O : Stmt.Ops)
+      if (O.K == Op::Kind::Store && O.Array == Result.Array &&
+          !offsetBetween(Result, O))
+        Found = Found.unite(accessRelation(P.env().S, Stmt, Result)
+                                .intersect(accessRelation(P.env().S, Stmt, O))
+                                .domain());
+  }
+  return Found;
+}
+
 /// { [depth] }: of kernel instances that must wait for work of the same block
 /// at a depth in \p Started, other than their own accumulation.
 isl::set Shaper::blockedDepths(const isl::set &Started) const {
@@ -156,7 +175,10 @@ isl::set Shaper::blockedDepths(const isl::set &Started) const {
     return Result;
   };
 
-  isl::set Blocked = isl::set::empty(Line);
+  isl::set Blocked = overwrittenResults()
+                         .intersect(InBlock(M))
+                         .apply(coordinate(K.Depth, M).as_map())
+                         .intersect(Started);
   for (const Dependence &D : P.dependences()) {
     if (D.Sink.Stmt != M.Id)
       continue;
