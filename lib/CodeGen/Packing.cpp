@@ -128,30 +128,33 @@ static void packRows(const SteadyBlock &Block, const Pack &P, Interval Depths) {
   Frame &F = Block.F;
   const RegisterTile &T = Block.T;
   Value *Lane = Block.Columns.First;
-  if (P.IndexStride < P.DepthStride) {
-    Lanes Shape{&Block.Down, T.RowCount};
-    if (T.MasksEdges)
-      Shape.Active = Shape.Safe = Block.relative(Block.Rows, Block.FirstRow);
-    F.forEach(Depths, F.constant(1), [&](Value *Depth) {
-      BodyEmitter Body(F, Block.Node.What,
-                       Block.counters(Depth, Block.FirstRow, Lane), Shape);
-      pack(Block, P, Body, placeIn(Block, P, Depth, F.constant(0)));
-    });
-    return;
-  }
-
   // A missing row repeats one that exists, so that it holds harmless values.
-  Interval Rows{F.constant(0), F.constant(T.RowCount - 1)};
-  forVectors(F, Depths, Block.Depth, T.Lanes, false,
-             [&](Value *Depth, const Lanes &Shape) {
-               F.forEach(Rows, F.constant(1), [&](Value *Row) {
-                 Value *Source =
-                     F.clamp(F.B.CreateNSWAdd(Block.FirstRow, Row), Block.Rows);
-                 BodyEmitter Body(F, Block.Node.What,
-                                  Block.counters(Depth, Source, Lane), Shape);
-                 pack(Block, P, Body, placeIn(Block, P, Depth, Row));
-               });
-             });
+  auto RowByRow = [&](Value *Depth, const Lanes &Shape) {
+    F.forEach({F.constant(0), F.constant(T.RowCount - 1)}, F.constant(1),
+              [&](Value *Row) {
+                Value *Source =
+                    F.clamp(F.B.CreateNSWAdd(Block.FirstRow, Row), Block.Rows);
+                BodyEmitter Body(F, Block.Node.What,
+                                 Block.counters(Depth, Source, Lane), Shape);
+                pack(Block, P, Body, placeIn(Block, P, Depth, Row));
+              });
+  };
+  if (P.IndexStride >= P.DepthStride)
+    return forVectors(F, Depths, Block.Depth, T.Lanes, false, RowByRow);
+
+  Value *HasAllRows =
+      F.B.CreateICmpEQ(F.length(Block.Rows), F.constant(T.RowCount));
+  F.forEach(Depths, F.constant(1), [&](Value *Depth) {
+    F.ifThen(
+        T.MasksEdges ? HasAllRows : F.B.getTrue(),
+        [&] {
+          BodyEmitter Body(F, Block.Node.What,
+                           Block.counters(Depth, Block.FirstRow, Lane),
+                           {&Block.Down, T.RowCount});
+          pack(Block, P, Body, placeIn(Block, P, Depth, F.constant(0)));
+        },
+        [&] { RowByRow(Depth, {}); });
+  });
 }
 
 /// Runs \p Fill on the steady depths that record \p Number lacks. A record
