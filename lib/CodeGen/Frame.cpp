@@ -59,10 +59,15 @@ void Unit::declareAliasScopes() {
   LLVMContext &Ctx = Original.getContext();
   MDBuilder Builder(Ctx);
   MDNode *Domain = Builder.createAnonymousAliasScopeDomain("poly");
+  // Buffers and packs take turns in the same scratch memory.
+  MDNode *Scratch = Builder.createAnonymousAliasScope(Domain, "scratch");
   SmallVector<Metadata *> Scopes;
-  for (const Array &A : S.Arrays)
-    Scopes.push_back(Builder.createAnonymousAliasScope(Domain, A.Name));
-  Scopes.push_back(Builder.createAnonymousAliasScope(Domain, "packs"));
+  for (auto [Id, A] : enumerate(S.Arrays))
+    Scopes.push_back(A.Kind == Array::Storage::Local && A.Rank &&
+                             !Loops.Shadows.contains(Id)
+                         ? Scratch
+                         : Builder.createAnonymousAliasScope(Domain, A.Name));
+  Scopes.push_back(Scratch);
   for (Metadata *Own : Scopes) {
     SmallVector<Metadata *> Others = Scopes;
     erase(Others, Own);
