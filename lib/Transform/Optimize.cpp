@@ -48,9 +48,6 @@ Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts) {
     return Chosen.takeError();
   Plan P{std::move(S)};
   P.Root = holdScalars(P.Source, std::move(Chosen->Root));
-  if (getenv("POLY_COSTS"))
-    errs() << "cost " << Chosen->Cycles << " written "
-           << Chosen->CyclesAsWritten << "\n";
   if (!Opts.Force && Chosen->Cycles * MinimumGain > Chosen->CyclesAsWritten)
     return decline("no other order of these loops is expected to be faster");
 
