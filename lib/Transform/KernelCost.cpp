@@ -248,10 +248,11 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
       // A square that spills still beats a gather, so only one is counted.
       Square = std::max(Square, C.Count * C.Width * Registers / 2);
       Pointers += C.Count > 1 ? PointerRegisters + 1 : 0;
-    } else if ((IsResult || (IsLoaded && !IsOldResult)) && C.IsHoisted)
+    } else if (C.IsHoisted
+                   ? IsResult || (IsLoaded && !IsOldResult)
+                   : IsLoaded && K.Rows && C.Across.Varies && !C.Down.Varies) {
       Held += C.Count * Registers;
-    else if (IsLoaded && K.Rows && C.Across.Varies && !C.Down.Varies)
-      Held += C.Count * Registers;
+    }
     if (C.O.K == Op::Kind::Compute && C.Count == K.RowCount * K.Vectors &&
         C.O.Opcode != Instruction::FNeg)
       ++Passing;

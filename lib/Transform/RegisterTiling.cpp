@@ -164,7 +164,7 @@ isl::set Shaper::overwrittenResults() const {
 isl::set Shaper::blockedDepths(const isl::set &Started) const {
   auto InBlock = [&](const Member &Of) {
     isl::set Result = P.narrowed(Of, Own);
-    for (auto [A, Block] :
+    for (const auto &[A, Block] :
          {std::pair(K.Rows, T.RowBox), {K.Lanes, T.LaneBox}}) {
       isl::pw_aff Value = coordinate(A, Of);
       isl::pw_aff First = parameterOn(Of.Instances.space(), Block.First);
