@@ -98,7 +98,7 @@ public:
   const Layout *declare(Array &A, std::span<const int64_t> Bounds,
                         size_t ElementBytes, int64_t Crossings);
   void expect(const Pace &Speed, double Threads, double Instances);
-  bool start();
+  bool start(bool IsForced);
   void copy(Array &A, Copy Direction, Span Elements);
   void launch(Kernel &K, int64_t Blocks, unsigned Threads, unsigned SharedBytes,
               void *Slots);
@@ -126,7 +126,7 @@ private:
   /// Null until its context is current.
   Device *Gpu;
   double HostSeconds, DeviceSeconds;
-  bool IsEstimated, IsUploaded;
+  bool IsUploaded;
   Buffer *Flag;
 
   bool Profiles;
@@ -175,7 +175,6 @@ const Layout *Job::declare(Array &A, std::span<const int64_t> Bounds,
 }
 
 void Job::expect(const Pace &Speed, double Threads, double Instances) {
-  IsEstimated = true;
   HostSeconds += Instances * Speed.OnHost;
   if (Threads > 0)
     DeviceSeconds += Speed.onDevice(Threads, Instances);
@@ -190,13 +189,13 @@ Buffer *Job::acquire(size_t Bytes, bool IsPinned) {
   return Found;
 }
 
-bool Job::start() {
-  if (IsEstimated && HostSeconds < MinimumGain * DeviceSeconds)
+bool Job::start(bool IsForced) {
+  if (!IsForced && HostSeconds < MinimumGain * DeviceSeconds)
     fail(Failure::Unprofitable);
   if (!isAlive())
     return false;
   Device *Found = Device::get(
-      *Where, IsEstimated ? HostSeconds - DeviceSeconds : FLT_MAX, Why);
+      *Where, IsForced ? FLT_MAX : HostSeconds - DeviceSeconds, Why);
   if (!Found || Found->Calls->PushContext(Found->Context)) {
     fail(Failure::NoDevice);
     return false;
@@ -351,7 +350,9 @@ void poly::gpu::polyGpuExpect(Job *J, int64_t Threads, int64_t Instances,
             double(Instances));
 }
 
-int64_t poly::gpu::polyGpuStart(Job *J) { return J->start(); }
+int64_t poly::gpu::polyGpuStart(Job *J, int64_t IsForced) {
+  return J->start(IsForced);
+}
 
 void poly::gpu::polyGpuCopy(Job *J, int64_t Array, Copy Direction,
                             uint64_t Device, char *Host, int64_t Stride,

@@ -117,6 +117,10 @@ static std::vector<Flags> randomBuilds(uint64_t Seed) {
     append_range(Build, ExtraFlags);
     Builds.push_back(std::move(Build));
   }
+  // A target among the extra flags would make both builds the same.
+  if (any_of(ExtraFlags,
+             [](StringRef Flag) { return Flag.starts_with("--poly-target="); }))
+    Builds.pop_back();
   return Builds;
 }
 

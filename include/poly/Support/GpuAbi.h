@@ -90,10 +90,10 @@ Job *polyGpuOpen(Region *Where, int64_t Arrays);
 const Layout *polyGpuDeclare(Job *J, int64_t Array, int64_t Rank,
                              int64_t ElementBytes, int64_t Crossings,
                              const int64_t *Bounds);
-/// A job that expects no launch starts whatever it costs.
 void polyGpuExpect(Job *J, int64_t Threads, int64_t Instances, double OnHost,
                    double InOneThread, double Saturation);
-int64_t polyGpuStart(Job *J);
+/// Unless forced, a job starts only if its expected launches pay off.
+int64_t polyGpuStart(Job *J, int64_t IsForced);
 /// \p Count adjacent elements at \p Device, and \p Stride bytes apart at
 /// \p Host. Spans come before the first launch, in rising order for each array
 /// and direction.

@@ -96,10 +96,12 @@ static void emitJob(Host &H, StringRef Place) {
     declareArrays(H);
     if (!H.Opts.Force)
       rehearse(H, H.P.Root);
-    F.ifThen(F.B.CreateIsNotNull(H.call("polyGpuStart", Word)), [&] {
-      listTransfers(H);
-      launchAll(H, H.P.Root);
-    });
+    F.ifThen(F.B.CreateIsNotNull(
+                 H.call("polyGpuStart", Word, F.constant(H.Opts.Force))),
+             [&] {
+               listTransfers(H);
+               launchAll(H, H.P.Root);
+             });
     return F.B.CreateIsNotNull(H.call("polyGpuFinish", Word));
   });
   F.B.CreateRet(F.B.CreateSelect(Succeeded,

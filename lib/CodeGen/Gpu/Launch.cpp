@@ -61,13 +61,11 @@ Grid::Grid(Frame &F, ArrayRef<Dimension> Collapsed) : Count(F.constant(1)) {
     Interval Values = F.range(loopir::lowerRange(F.U.S, Each.Values));
     Names.push_back(Each.Name);
     Firsts.push_back(Values.First);
-    Lengths.push_back(holds(Each.Values.is_singleton())
-                          ? F.B.CreateZExt(F.holdsAny(Values), F.B.getInt64Ty())
-                          : countOf(F, Values));
-    Count = multiplyCounts(F, Count, Lengths.back());
-    // Where there is a point at all, it needs no division.
-    if (holds(Each.Values.is_singleton()))
-      Lengths.back() = F.constant(1);
+    Value *Length = countOf(F, Values);
+    Count = multiplyCounts(F, Count, Length);
+    // Where there is a point at all, a single value needs no division.
+    Lengths.push_back(holds(Each.Values.is_singleton()) ? F.constant(1)
+                                                        : Length);
   }
 }
 
