@@ -79,7 +79,7 @@ template <typename Body> __global__ void points(int m, int n, Body body) {
 
 /// Launches body(plane, row, column) for each point of a box.
 template <typename Body> void sweep(int planes, int m, int n, Body body) {
-  dim3 block(m == 1 ? 256 : 64, m == 1 ? 1 : 4);
+  dim3 block(m == 1 ? 256 : 128, m == 1 ? 1 : 2);
   dim3 grid((n + block.x - 1) / block.x, (m + block.y - 1) / block.y, planes);
   points<<<grid, block>>>(m, n, body);
 }

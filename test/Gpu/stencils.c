@@ -73,5 +73,5 @@ void run(int n) {
   plate(steps, m, w, NEW(float, 2 * m * w));
   waves(steps, m, w, NEW(double, steps), NEW(double, m * w), NEW(double, m * w));
   int l = n + 9, d = n / 2 + 4;
-  box(n / 20 + 1, l, n, d, NEW(double, l * n * d), NEW(double, l * n * d));
+  box(n / 12 + 1, l, n, d, NEW(double, l * n * d), NEW(double, l * n * d));
 }

@@ -42,12 +42,18 @@ static void share(Launch &L, const Grid &Points, const Selected &What,
 }
 
 void gpu::emit(Host &H, const PhaseKernel &K) {
-  Interval Values = H.F.range(loopir::lowerRange(H.F.U.S, K.Blocks.Values));
   Launch L(H, {.Threads = 512});
   Frame &F = L.F;
-  Cut Tiles{L.pass(Values), F.constant(K.Blocks.Tile.Size)};
   Frame::Scope Names(F);
-  Names.bind(K.Blocks.Tile, Tiles.tileNumber(F, L.block()));
+  Value *Blocks = F.constant(1), *Block = L.block();
+  for (const TileLoop &Shared : reverse(K.Blocks)) {
+    Interval Values = H.F.range(loopir::lowerRange(H.F.U.S, Shared.Values));
+    Cut Tiles{L.pass(Values), F.constant(Shared.Tile.Size)};
+    Value *Count = H.F.divideUp(countOf(H.F, Values), Tiles.Size);
+    Names.bind(Shared.Tile,
+               Tiles.tileNumber(F, takeDigit(F, Block, L.pass(Count))));
+    Blocks = multiplyCounts(H.F, Blocks, Count);
+  }
   forTiles(F, K.Loops, [&] {
     for (const auto &[What, Points] : K.Sweeps) {
       Grid Own(F, Points);
@@ -60,7 +66,7 @@ void gpu::emit(Host &H, const PhaseKernel &K) {
       });
     }
   });
-  L.finish(H.F.divideUp(countOf(H.F, Values), Tiles.Size));
+  L.finish(Blocks);
 }
 
 /// Folds the threads' values of \p Partial. Thread zero gets the result.

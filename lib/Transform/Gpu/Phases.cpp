@@ -4,6 +4,9 @@
 // and a tile is a block. Parallelograms cut the other axes into pieces that
 // stay in the multiprocessor's cache, and the block takes those in turn.
 //
+// One axis of a solid gives few blocks. Split tiles compose, so there they cut
+// two, in bands that are twice as tall for the same number of launches.
+//
 //===----------------------------------------------------------------------===//
 
 #include "poly/Support/Decline.h"
@@ -17,25 +20,31 @@ using namespace poly::gpu;
 
 static const Box StepName{"_step", "_step"};
 
-/// All shapes get the same height, and repeat after the same distance.
-static TileSize sizeFor(const Stencil &Grid, Tiling Shape) {
+/// The shapes get the same launches for each step, and the same proportions.
+static TileSize sizeFor(const Stencil &Grid, const GridAxis &A, Tiling Shape,
+                        unsigned CutAxes) {
   int64_t Spread = std::max<int64_t>(1, Grid.Axes.front().spread());
   int64_t Steps = 32, Period = 8192;
   if (Grid.Rank > 1) {
-    Steps = 2 * std::max<int64_t>(1, 16 / Grid.Rank / Spread);
-    Period = 2 * Spread * Steps;
+    Steps = 2 * CutAxes * std::max<int64_t>(1, 16 / Grid.Rank / Spread);
+    Period = 2 * std::max(Spread, A.spread()) * Steps / CutAxes;
   }
   return {Steps,
           Shape == Tiling::Split ? Period : (Period + Spread * Steps / 2) / 2};
 }
 
+/// \p Own holds a phase for each of the first axes.
 static PhaseKernel kernelFor(const Part &P, ArrayRef<const Member *> Sweeps,
                              const Stencil &Grid, const TimeBands &Cut,
-                             const Phase &Own) {
+                             ArrayRef<Phase> Own) {
   const Scop &S = P.env().S;
-  PhaseKernel K{{Own.Tiles.Values, Own.Tiles.Tile}};
-  SmallVector<isl::set, 3> Chosen{Own.Points};
-  for (const GridAxis &A : drop_begin(Grid.Axes)) {
+  PhaseKernel K;
+  SmallVector<isl::set, 3> Chosen;
+  for (const Phase &Each : Own) {
+    K.Blocks.push_back({Each.Tiles.Values, Each.Tiles.Tile});
+    Chosen.push_back(Each.Points);
+  }
+  for (const GridAxis &A : drop_begin(Grid.Axes, Own.size())) {
     int64_t Width = A.Dimension + 1 < Grid.Rank ? 16 : Grid.Rank > 2 ? 64 : 256;
     Phase Finer = parallelograms(A, Cut.Steps, Width, 1,
                                  "_cut" + std::to_string(A.Dimension));
@@ -43,7 +52,7 @@ static PhaseKernel kernelFor(const Part &P, ArrayRef<const Member *> Sweeps,
     Chosen.push_back(Finer.Points);
   }
   K.Loops.push_back(
-      {stepsOf(Grid.Axes.front(), Own.Points, StepName.First).Values,
+      {stepsOf(Grid.Axes.front(), Own.front().Points, StepName.First).Values,
        StepName});
 
   for (const Member *M : Sweeps) {
@@ -76,11 +85,24 @@ Expected<Step> gpu::phasedTiles(const Part &P, Tiling Shape) {
   if (!Grid->Axes.front().Behind)
     return decline("the sweep works in place");
 
-  TimeBands Cut =
-      findShape(Shape)->Cut(Grid->Axes.front(), sizeFor(*Grid, Shape));
+  bool CutsTwo =
+      Shape == Tiling::Split && Grid->Axes.size() > 2 && Grid->Axes[1].Behind;
+  auto CutAlong = [&](const GridAxis &A) {
+    return findShape(Shape)->Cut(A, sizeFor(*Grid, A, Shape, 1 + CutsTwo));
+  };
+  TimeBands Cut = CutAlong(Grid->Axes.front());
   Step Bands{HostLoop{{Cut.Bands.Values, Cut.Bands.Tile}}};
-  for (const Phase &Each : Cut.Phases)
-    Bands.Children.push_back({kernelFor(P, *Sweeps, *Grid, Cut, Each)});
+  auto Launch = [&](ArrayRef<Phase> Own) {
+    Bands.Children.push_back({kernelFor(P, *Sweeps, *Grid, Cut, Own)});
+  };
+  for (const Phase &First : Cut.Phases) {
+    if (!CutsTwo) {
+      Launch(First);
+      continue;
+    }
+    for (const Phase &Second : CutAlong(Grid->Axes[1]).Phases)
+      Launch({First, Second});
+  }
   weighTimeLoop(Bands, P);
   return Bands;
 }

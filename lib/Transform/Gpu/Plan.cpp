@@ -61,7 +61,8 @@ struct Printer {
   }
   void operator()(const PhaseKernel &K) {
     OS << "phase of " << K.Sweeps.size() << " sweeps";
-    print("blocks", Dimension{"", K.Blocks.Values});
+    for (const TileLoop &Shared : K.Blocks)
+      print("blocks", Dimension{"", Shared.Values});
   }
   void operator()(const StreamKernel &K) {
     OS << "stream of " << K.Steps << " steps in " << K.Stages.size()

@@ -96,9 +96,9 @@ struct PhaseKernel {
     Dimensions Points;
   };
 
-  TileLoop Blocks;
-  /// Around the sweeps, outermost first.
-  llvm::SmallVector<TileLoop, 3> Loops;
+  /// The loops that the blocks share, and those that each runs, outermost
+  /// first.
+  llvm::SmallVector<TileLoop, 3> Blocks, Loops;
   std::vector<Sweep> Sweeps;
 };
 
