@@ -15,7 +15,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "poly/Analysis/Diagonal.h"
 #include "poly/CodeGen/BodyEmitter.h"
+#include "poly/CodeGen/EmitDiagonal.h"
 #include "poly/CodeGen/Emitters.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -228,18 +230,25 @@ void SweepEmitter::run() {
 }
 
 void poly::emitSweep(Frame &F, const VectorFor &V) {
+  // A row that is left over from the diagonals runs one by one.
+  if (V.Shape.Lanes == 1)
+    return emit(F, Code{V.Header, {Code{V.Each}}});
   SweepEmitter(F, V, nullptr, 1).run();
 }
 
 Value *poly::emitRowsTogether(Frame &F, const For &Outer, const VectorFor &V) {
   Value *First = F.index(Outer.First);
   int64_t Rows = V.Shape.SweptRows;
-  if (Rows < 2 || !rowStep(Outer, V))
+  std::optional<Direction> Step = Rows > 1 ? rowStep(Outer, V) : std::nullopt;
+  bool IsDiagonal = V.Shape.Lanes == 1;
+  if (!Step || (IsDiagonal && Step != stepOfLoop(*V.Each.What.Stmt, 1)))
     return First;
   return F.forEach({First, F.plus(F.index(Outer.Last), 1 - Rows)},
                    F.constant(Rows), [&](Value *At) {
                      Frame::Scope Names(F);
                      Names.bind(Outer.Iterator, At);
+                     if (IsDiagonal)
+                       return emitDiagonal(F, Outer, V);
                      SweepEmitter(F, V, &Outer, Rows).run();
                    });
 }

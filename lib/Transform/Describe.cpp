@@ -42,7 +42,8 @@ static void collectFeatures(const Nest &N, std::vector<std::string> &Features) {
   if (const auto *T = N.as<Team>())
     Add(T->Pipelined ? "a wavefront of threads" : "threads");
   if (const auto *V = N.as<VectorLoop>())
-    Add(formatv("vectors of {0}", V->Lanes));
+    Add(V->Lanes > 1 ? formatv("vectors of {0}", V->Lanes)
+                     : formatv("diagonals of {0}", V->SweptRows));
   if (const auto *T = N.as<RegisterTile>()) {
     Add(formatv("{0}x{1} register tiles", T->RowCount, T->laneCount()));
     if (T->DepthLimit)

@@ -51,8 +51,8 @@ static bool canWiden(const Scop &S, const Op &O) {
          isTriviallyVectorizable(O.Callee->getIntrinsicID());
 }
 
-static unsigned vectorWidth(const Part &P, const Statement &Stmt,
-                            const Axis &Lanes) {
+unsigned poly::vectorWidth(const Part &P, const Statement &Stmt,
+                           const Axis &Lanes) {
   if (Lanes.Scale != 1 ||
       !all_of(Stmt.Ops, [&](const Op &O) { return canWiden(P.env().S, O); }))
     return 1;

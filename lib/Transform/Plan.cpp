@@ -82,7 +82,8 @@ struct Printer {
     OS << (V.Partials ? "vector reduction " : "vector ") << V.Lanes;
     print(V.Coordinate);
     if (V.SweptRows > 1)
-      OS << ", " << V.SweptRows << " rows at once";
+      OS << ", " << V.SweptRows
+         << (V.Lanes > 1 ? " rows at once" : " rows in a diagonal");
   }
   void operator()(const RegisterTile &T) {
     OS << (T.Ordered ? "ordered " : "") << "register tile "

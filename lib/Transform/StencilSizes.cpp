@@ -9,6 +9,7 @@
 
 #include "poly/Transform/StencilSizes.h"
 #include "poly/Analysis/AccessPattern.h"
+#include "poly/Analysis/Diagonal.h"
 #include "poly/Transform/Kernel.h"
 
 #include <cmath>
@@ -84,6 +85,7 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
   int64_t Near = int64_t(M.L1Bytes) / Sizes.PointBytes;
   int64_t Far = int64_t(M.L2Bytes) / Sizes.PointBytes;
   int64_t Slope = std::max<int64_t>(1, Grid.Axes.front().Ahead.Slope);
+  bool IsInPlace = !Grid.Axes.back().Behind;
 
   // By dimension of the grid.
   SmallVector<int64_t, 3> Widths(Grid.Rank, 1);
@@ -91,7 +93,9 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
     Widths = {Near / 2};
     Sizes.Steps = Near / 4 / Slope;
   } else if (Grid.Rank == 2) {
-    Widths = {PlaneRows, Near / (PlaneRows + PlaneHalo)};
+    // A sweep in place waits for its own results, not for the second cache.
+    Widths = {PlaneRows,
+              (IsInPlace ? Far / 4 : Near) / (PlaneRows + PlaneHalo)};
     Sizes.Steps = Far / 2 / (Widths[1] + 1) / Slope;
   } else {
     Widths.back() = std::clamp<int64_t>(Near / 2, 1, LongestRow);
@@ -102,9 +106,12 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
   Sizes.Steps = std::clamp(Sizes.Steps, MinSteps, MaxSteps) / 2 * 2;
   for (const GridAxis &A : Grid.Axes) {
     int64_t Granule = A.Dimension + 1 == Grid.Rank ? Lanes : 1;
+    if (A.Dimension + 2 == Grid.Rank)
+      Granule = IsInPlace ? Diagonal::Rows : 2;
     int64_t Width = Widths[A.Dimension] / (A.IsFolded ? 2 : 1);
     Sizes.Cuts.push_back(
-        {std::max<int64_t>(2, Width / Granule) * Granule, Granule});
+        {std::max<int64_t>(Granule > 1 ? 1 : 2, Width / Granule) * Granule,
+         Granule});
   }
   return Sizes;
 }

@@ -6,9 +6,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "poly/Transform/StencilStep.h"
+#include "poly/Analysis/Diagonal.h"
 #include "poly/Support/IslUtils.h"
 #include "poly/Transform/Borders.h"
 #include "poly/Transform/Distribution.h"
+#include "poly/Transform/Kernel.h"
 #include "poly/Transform/Narrowing.h"
 #include "poly/Transform/Planner.h"
 #include "poly/Transform/TileShapes.h"
@@ -96,6 +98,32 @@ bool StepPlanner::addSweep(StatementId Id, const isl::set &Instances,
   return true;
 }
 
+static bool runsInDiagonals(const Part &P) {
+  const Member &M = P.lead();
+  return P.members().size() == 1 && P.unplaced().empty() &&
+         M.Axes.size() >= 2 && M.Axes.size() + 1 == M.Stmt->depth() &&
+         !M.Stmt->setsErrno() &&
+         2 * vectorWidth(P, *M.Stmt, M.Axes.back()) >= Diagonal::Rows &&
+         findDiagonal(P.env().S, *M.Stmt);
+}
+
+/// The source's loops, of which the innermost two run along diagonals.
+static Nest diagonals(const Part &P, const isl::set &InTile) {
+  const Member &M = P.lead();
+  Piece Own{M.Id, M.Stmt, P.narrowed(M).intersect(InTile)};
+  const Rows &All = P.env().Candidates;
+  Nest N{VectorLoop{.Coordinate = All[M.Axes.back().Row],
+                    .Step = M.Axes.back().Step,
+                    .SweptRows = Diagonal::Rows},
+         {Own}};
+  for (const Axis &A : reverse(ArrayRef(M.Axes).drop_back())) {
+    std::string Name = "_row" + std::to_string(A.Row);
+    N = around(Loop{All[A.Row], P.values(A.Row), {Name, Name}}, std::move(N));
+    N.Pieces = {Own};
+  }
+  return N;
+}
+
 bool StepPlanner::addAll(Nest &Parent) const {
   const Member &Only = Whole.lead();
   return addSweep(Only.Id, Only.Instances, false, Parent);
@@ -115,9 +143,14 @@ std::optional<Nest> StepPlanner::planSteps(const Stencil &Grid,
     Part P = Step.select(Chosen);
     bool IsSweep =
         Chosen.size() == 1 && P.dependences().empty() && P.unplaced().empty();
-    if (IsSweep ? !addSweep(P.lead().Id, InTile(P.lead()), true, Body)
-                : !addPlanned(P.restrict(InTile), Body))
+    if (IsSweep) {
+      if (!addSweep(P.lead().Id, InTile(P.lead()), true, Body))
+        return std::nullopt;
+    } else if (runsInDiagonals(P)) {
+      Body.Children.push_back(diagonals(P, InTile(P.lead())));
+    } else if (!addPlanned(P.restrict(InTile), Body)) {
       return std::nullopt;
+    }
   }
   return around(stepsOf(Grid.Axes.front(), Points.front(), StepName),
                 std::move(Body));

@@ -8,6 +8,7 @@
 #include "harness.h"
 
 // CHECK: wavefront time tiles
+// CHECK: 8 rows in a diagonal
 // REMARK: split tiles do not suit these loops: the sweep works in place; used wavefront
 // TRACE-DAG: openmp: poly: seidel:{{[0-9]+}}: ran openmp, wavefront
 KERNEL void seidel(int sweeps, int m, int n, double f[m][n], double u[m][n]) {
@@ -25,7 +26,8 @@ KERNEL void backwards(int sweeps, int m, int n, float u[m][n]) {
         u[i][j] = 0.25f * (u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1]);
 }
 
-// Diagonal neighbours leave only the first axis to cut.
+// Diagonal neighbours leave only the first axis to cut, and double the skew.
+// CHECK-COUNT-2: 8 rows in a diagonal
 // TRACE-DAG: openmp: poly: nine_points:{{[0-9]+}}: ran openmp, wavefront
 KERNEL void nine_points(int sweeps, int m, int n, double u[m][n]) {
   for (int t = 0; t < sweeps; t++)

@@ -44,6 +44,9 @@ llvm::SmallVector<Kernel, 4> rankKernels(const Part &P, const Member &M,
 Kernel plainKernel(const Part &P, const Member &M, const Axis *Inner,
                    bool MayVectorize = true);
 
+/// The lanes that \p Stmt's operations allow along \p Lanes, dependences apart.
+unsigned vectorWidth(const Part &P, const Statement &Stmt, const Axis &Lanes);
+
 /// How \p Id moves along \p A. It stands still along an absent axis.
 const Motion &motionOf(const Axis *A, OpId Id);
 
