@@ -36,8 +36,10 @@ struct Copies {
       return;
     auto Found =
         findForwardings(Stmt, K.Depth->Motions, K.Lanes->Motions, K.Width);
-    IsForwarded =
-        any_of(*Found, [&](const Forwarding &Link) { return Link.Load == Id; });
+    // Past the budget, isl no longer finds what it found before.
+    IsForwarded = Found && any_of(*Found, [&](const Forwarding &Link) {
+                    return Link.Load == Id;
+                  });
     IsTransposed &= !IsForwarded;
   }
 

@@ -52,8 +52,8 @@ SmallVector<Part, 0> poly::splitIndexSet(const Part &P, RowId Id) {
         D.Pairs.subtract(P.level(D, Id)).intersect_domain(Inside);
     if (holds(Carried.is_empty()))
       continue;
-    isl::map Some =
-        disjuncts(Carried).empty() ? Carried : disjuncts(Carried)[0];
+    auto Convex = disjuncts(Carried);
+    isl::map Some = Convex.empty() ? Carried : Convex.front();
     for (const isl::set &End : {Some.domain(), Some.range()})
       if (std::optional<isl::aff> Distance = distanceFrom(End, Coordinate)) {
         SmallVector<Part, 0> Parts = splitAt(P, *Distance);
