@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from workshop import BENCH, HARNESS, PLAIN, Build, Failure, Workshop, call, poly, sizes
+from workshop import BENCH, PLAIN, Build, Failure, Workshop, call, poly, sizes
 
 
 def offloaded(name: str, *flags: str) -> Build:
@@ -75,7 +75,7 @@ def main() -> int:
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="where poly-clang is")
     parser.add_argument("--march", default="x86-64-v3", help="the processor of that machine")
     options = parser.parse_args()
-    cases = options.cases or [c for c in sorted(BENCH.rglob("*.c")) if c.parent != HARNESS]
+    cases = options.cases or [c for c in sorted(BENCH.rglob("*.c")) if "check:" in c.read_text()]
 
     try:
         with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -70,18 +70,16 @@ template <typename Work> void report(double bytes, Work work) {
           bytes / time / bandwidth);
 }
 
-template <typename Body> __global__ void points(int m, int n, Body body) {
-  int j = blockIdx.x * blockDim.x + threadIdx.x;
-  int i = blockIdx.y * blockDim.y + threadIdx.y;
-  if (i < m && j < n)
-    body(int(blockIdx.z), i, j);
+template <typename Body> __global__ void points(int n, Body body) {
+  int x = blockIdx.x * blockDim.x + threadIdx.x;
+  if (x < n)
+    body(int(blockIdx.z), int(blockIdx.y), x);
 }
 
 /// Launches body(plane, row, column) for each point of a box.
 template <typename Body> void sweep(int planes, int m, int n, Body body) {
-  dim3 block(m == 1 ? 256 : 128, m == 1 ? 1 : 2);
-  dim3 grid((n + block.x - 1) / block.x, (m + block.y - 1) / block.y, planes);
-  points<<<grid, block>>>(m, n, body);
+  const int threads = 256;
+  points<<<dim3((n + threads - 1) / threads, m, planes), threads>>>(n, body);
 }
 
 } // namespace

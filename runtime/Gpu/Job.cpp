@@ -264,9 +264,13 @@ void Job::mirror(Array &A) {
 
 uint64_t Job::errorFlag() {
   static const uint32_t Clear = 0;
-  if (!Flag && (Flag = acquire(sizeof Clear, /*IsPinned=*/false)))
-    check(Gpu->Calls->Upload(Flag->Address, &Clear, sizeof Clear, stream()));
-  return Flag ? Flag->Address : 0;
+  if (Flag)
+    return Flag->Address;
+  Flag = acquire(sizeof Clear, /*IsPinned=*/false);
+  if (!Flag)
+    return 0;
+  check(Gpu->Calls->Upload(Flag->Address, &Clear, sizeof Clear, stream()));
+  return Flag->Address;
 }
 
 /// Brings the results as far as the pinned buffers.

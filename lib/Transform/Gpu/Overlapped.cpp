@@ -337,7 +337,7 @@ static bool fitBlock(StreamKernel &K) {
   return all_of(K.Versions,
                 [](const auto &V) { return V.Lag < StreamKernel::MaxLag; }) &&
          SharedBytes <= MaxSharedBytes &&
-         carriedRegisters(K) <= (K.Rank == 3 ? 60 : 56) && K.interior(1) > 0 &&
+         carriedRegisters(K) <= (K.Rank == 3 ? 60 : 64) && K.interior(1) > 0 &&
          2 * K.interior(1) * K.interior(2) >= K.tile(1) * K.tile(2);
 }
 

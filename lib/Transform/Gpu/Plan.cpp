@@ -90,9 +90,10 @@ void gpu::print(raw_ostream &OS, const gpu::Plan &P) {
   for (const auto &[Id, Used] : P.Footprints) {
     if (P.Source.Arrays[Id].Kind == Array::Storage::Local)
       OS << "  temporary " << Text.text(Used.Possible) << '\n';
-    for (auto [Verb, Elements] : {std::pair("in", Used.LiveIn),
-                                  {"out", Used.Written},
-                                  {"out if changed", Used.PerhapsWritten}})
+    for (const auto &[Verb, Elements] :
+         {std::pair("in", Used.LiveIn),
+          {"out", Used.Written},
+          {"out if changed", Used.PerhapsWritten}})
       if (!holds(Elements.is_empty()))
         OS << "  copy " << Verb << ' ' << Text.text(Elements) << '\n';
   }
