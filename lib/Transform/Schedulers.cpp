@@ -8,6 +8,10 @@
 using namespace llvm;
 using namespace poly;
 
+/// With more convex pieces of dependences the solver's numbers can grow without
+/// bound. The budget counts operations, and not their digits.
+static constexpr size_t MaxPieces = 64;
+
 static Rows sourceRows(const Scop &S, ArrayRef<StatementId> Group) {
   // A loop is named by the positions that lead to it, which sort in preorder.
   std::map<std::vector<unsigned>, Row> Loops;
@@ -66,6 +70,13 @@ static isl::schedule runIsl(const Scop &S, ArrayRef<StatementId> Group,
     if (is_contained(Group, D.Source.Stmt) && is_contained(Group, D.Sink.Stmt))
       Validity = Validity.unite(D.Pairs);
   Validity = Validity.coalesce();
+  size_t Pieces = 0;
+  Validity.foreach_map([&](const isl::map &Pairs) {
+    Pieces += disjuncts(Pairs).size();
+    return isl::stat::ok();
+  });
+  if (Pieces > MaxPieces)
+    return {};
   // The wrapper copies its constraints, which crashes if they are null.
   isl_schedule_constraints *Wanted =
       isl_schedule_constraints_on_domain(Domain.release());
