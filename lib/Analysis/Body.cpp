@@ -109,7 +109,7 @@ OpId BodyBuilder::symbol(SymbolId Id) {
   const Symbol &S = N.Symbols[Id];
   if (S.Depth && S.K != Symbol::Kind::Data &&
       !N.Symbols.isAffine(Polynomial::of(Id))) {
-    N.fail("a row's address is used as a value");
+    N.fail("a subscript is too irregular");
     return constant(PoisonValue::get(IndexTy));
   }
   if (S.Depth && S.K != Symbol::Kind::Data)
@@ -470,14 +470,61 @@ OpId BodyBuilder::value(Value *V) {
   return OpOf[V] = Id;
 }
 
+/// Replaces both arms of a branch by what decides the branch itself.
+static void joinArms(SmallVectorImpl<const Block *> &Deciders) {
+  auto ForkOf = [](const Block *B) {
+    return B && B->Entries.size() == 1 && B->Entries.front()->Condition
+               ? B->Entries.front()
+               : nullptr;
+  };
+  while (const Edge *Last = ForkOf(Deciders.back())) {
+    auto *Other = find_if(Deciders, [&](const Block *B) {
+      const Edge *E = ForkOf(B);
+      return E && E->From == Last->From && E->OnTrue != Last->OnTrue;
+    });
+    if (Other == Deciders.end())
+      return;
+    Deciders.erase(Other);
+    Deciders.back() = Last->Decider;
+  }
+}
+
 Body BodyBuilder::build() {
-  std::vector<Op> Stores;
+  struct Write {
+    const Access *First;
+    Op Store;
+    /// It happens where any of these runs.
+    SmallVector<const Block *, 2> Deciders;
+  };
+  SmallVector<Write, 2> Writes;
   for (const Access *A : Result.Stores) {
     OpId Stored = A->Source ? load(*A->Source) : value(A->Value);
-    Stores.push_back(access(*A, Op::Kind::Store));
-    Stores.back().Operands = {Stored};
+    Op Store = access(*A, Op::Kind::Store);
+    Store.Operands = {Stored};
+    // The arms of a condition that store to one element become one store.
+    auto Previous = find_if(reverse(Writes), [&](const Write &W) {
+      return W.Store.Array == Store.Array;
+    });
+    if (Previous == Writes.rend() || !Store.Guard || !Previous->Store.Guard ||
+        A->At.On || Previous->First->At.On ||
+        Previous->First->Target != A->Target ||
+        Previous->Store.Ty != Store.Ty || !isAffine(N, A->Target)) {
+      Writes.push_back({A, std::move(Store), {A->At.In->Decider}});
+      continue;
+    }
+    Op &Both = Previous->Store;
+    Both.Operands = {compute(Instruction::Select, Store.Ty,
+                             {*Store.Guard, Stored, Both.Operands.front()})};
+    Both.Alignment = std::min(Both.Alignment, Store.Alignment);
+    Previous->Deciders.push_back(A->At.In->Decider);
+    joinArms(Previous->Deciders);
+    Both.Guard =
+        Previous->Deciders.size() == 1
+            ? runs(Previous->Deciders.front(), nullptr)
+            : compute(Instruction::Or, BoolTy, {*Both.Guard, *Store.Guard});
   }
-  append_range(Result.Ops, Stores);
+  for (Write &W : Writes)
+    Result.Ops.push_back(std::move(W.Store));
   return std::move(Result);
 }
 

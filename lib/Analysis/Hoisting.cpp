@@ -96,6 +96,12 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
   } else if (!Symbols.isAffine(Address - Polynomial::of(*Base))) {
     return std::nullopt;
   } else if (Ty->isPointerTy()) {
+    // The guard reads every entry, so the original must not depend on data to.
+    if (Where.In->Decider && none_of(N.Hoists, [&](const Hoist &H) {
+          return H.Address == Address && !H.At.In->Decider &&
+                 H.At.In->dominates(Where.In);
+        }))
+      return std::nullopt;
     Result = Symbols.row(Address);
   } else if (Ty->isIntegerTy(64) && !Where.In->Decider &&
              isBesideRowPointer(Load)) {

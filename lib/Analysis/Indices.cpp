@@ -575,6 +575,24 @@ std::optional<Index> Indices::select(SelectInst &Select, Place &At) {
   if (!involvesCounters(True) && Symbols.isFixed(A.Value) &&
       Symbols.isFixed(B.Value))
     return std::nullopt;
+  // LLVM writes (t % 2) * n as a select. As a product it keeps its stride.
+  Polynomial Distance = A.Value - B.Value;
+  if (Symbols.isFixed(Distance) && !Symbols.hasAddress(Distance) &&
+      !Distance.isConstant() &&
+      (Distance.degree() > 1 || holds(True.involves_locals()))) {
+    isl::pw_aff Flag = indicator(True);
+    for (int64_t Phase : {0, 1}) {
+      if (!At.depth())
+        break;
+      isl::pw_aff Parity =
+          N.affine(Symbols.counter(std::max(1U, depthUsed(Flag))) + Phase, At)
+              .mod(isl::val(N.Ctx, 2));
+      if (holds(Parity.is_equal(Flag)))
+        Flag = Parity;
+    }
+    return Index{B.Value + Distance * function(Flag, 1, At),
+                 A.IsExtended && B.IsExtended};
+  }
   return cases({{True, A}, {True.complement(), B}}, At);
 }
 

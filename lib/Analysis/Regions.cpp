@@ -17,7 +17,7 @@ using namespace poly;
 
 /// Larger nests are taken apart, and longer sequences are cut.
 constexpr unsigned MaxInstructions = 2500;
-constexpr unsigned MaxDepth = 10;
+constexpr unsigned MaxDepth = 7;
 
 DebugLoc Region::location() const {
   DebugLoc Start = Loops.front()->getStartLoc();
@@ -26,13 +26,6 @@ DebugLoc Region::location() const {
     if (!Start || !Start.getLine())
       Start = Block->getTerminator()->getDebugLoc();
   return userLocation(Start);
-}
-
-unsigned Region::size() const {
-  unsigned Blocks = Path.size();
-  for (const Loop *L : Loops)
-    Blocks += L->getNumBlocks();
-  return Blocks;
 }
 
 bool poly::isKeptOriginal(const Loop &L) {

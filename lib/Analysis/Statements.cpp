@@ -9,6 +9,8 @@
 #include "Body.h"
 #include "Steps.h"
 
+#include "llvm/ADT/Sequence.h"
+
 using namespace llvm;
 using namespace poly;
 using namespace poly::model;
@@ -22,6 +24,7 @@ public:
 
 private:
   Body build(ArrayRef<const Access *> Stores, unsigned Earlier);
+  bool join(unsigned First, const Access &Store);
   void append(const Access &Store);
   bool save(Value *V, const Level *User);
   bool saveMissing();
@@ -43,28 +46,66 @@ Body StatementFormer::build(ArrayRef<const Access *> Stores, unsigned Earlier) {
   return buildBody(N, Values, Stores, Done);
 }
 
+/// Whether \p Reader loads from an array that \p Writer stores to.
+static bool readsFrom(const Body &Reader, const Body &Writer) {
+  return any_of(Reader.Ops, [&](const Op &O) {
+    return O.K == Op::Kind::Load && any_of(Writer.Stores, [&](const Access *A) {
+             return A->Target.Array == O.Array;
+           });
+  });
+}
+
+static bool belongTogether(const Nest &N, const Body &Earlier,
+                           const Body &Later) {
+  const Access &Store = *Later.Stores.front();
+  bool SharesWork =
+      any_of(Later.Costly,
+             [&](auto *I) { return Earlier.Costly.contains(I); }) ||
+      (Store.Value && N.definer(Store.Value) &&
+       Earlier.Stores.back()->Value == Store.Value);
+  bool IsOtherArm =
+      Store.At.In->Decider && any_of(Earlier.Stores, [&](const Access *A) {
+        return A->At.In->Decider && A->Target == Store.Target;
+      });
+  // Recurrences that feed each other cannot be distributed anyway.
+  bool IsCycle = Store.At.Where->In->Source &&
+                 Store.At.Where->In->Source->isInnermost() &&
+                 none_of(Earlier.Stores,
+                         [&](const Access *A) {
+                           return A->Target.Array == Store.Target.Array;
+                         }) &&
+                 readsFrom(Later, Earlier) && readsFrom(Earlier, Later);
+  return SharesWork || IsOtherArm || IsCycle;
+}
+
+/// Makes one body of \p Store and all from \p First on, if nothing is missing.
+bool StatementFormer::join(unsigned First, const Access &Store) {
+  SmallVector<const Access *> Stores;
+  for (const Body &B : drop_begin(Bodies, First))
+    append_range(Stores, B.Stores);
+  Stores.push_back(&Store);
+  Body Joined = build(Stores, First);
+  if (!Joined.Missing.empty())
+    return false;
+  Bodies.resize(First);
+  Bodies.push_back(std::move(Joined));
+  return true;
+}
+
 void StatementFormer::append(const Access &Store) {
   constexpr unsigned MaxLookBack = 8;
   Body Alone = build(&Store, Bodies.size());
-  SmallVector<const Access *> Stores{&Store};
-  for (unsigned First = Bodies.size();
-       First-- > 0 && Bodies.size() - First <= MaxLookBack &&
-       Bodies[First].start().Where == Store.At.Where;) {
-    const Body &Other = Bodies[First];
-    Stores.insert(Stores.begin(), Other.Stores.begin(), Other.Stores.end());
-    bool Shares = any_of(Alone.Costly,
-                         [&](auto *I) { return Other.Costly.contains(I); }) ||
-                  (Store.Value && N.definer(Store.Value) &&
-                   Other.Stores.back()->Value == Store.Value);
-    if (Alone.Missing.empty() && !Shares)
-      continue;
-    Body Joined = build(Stores, First);
-    if (Joined.Missing.empty()) {
-      Bodies.resize(First);
-      Bodies.push_back(std::move(Joined));
+  unsigned End = Bodies.size(), Begin = End;
+  while (Begin && End - Begin < MaxLookBack &&
+         Bodies[Begin - 1].start().Where == Store.At.Where)
+    --Begin;
+  for (unsigned First : seq(Begin, End))
+    if (belongTogether(N, Bodies[First], Alone) && join(First, Store))
       return;
-    }
-  }
+  if (!Alone.Missing.empty())
+    for (unsigned First : reverse(seq(Begin, End)))
+      if (join(First, Store))
+        return;
   Bodies.push_back(std::move(Alone));
 }
 

@@ -63,6 +63,7 @@ Polynomial SymbolTable::intern(Symbol New) {
   for (auto [Id, Old] : enumerate(Symbols))
     if (isSame(Old, New)) {
       Old.Origin = Old.Origin ? Old.Origin : New.Origin;
+      Old.Magnitude = std::min(Old.Magnitude, New.Magnitude);
       return Polynomial::of(Id);
     }
   const Value *Named = New.Origin;

@@ -25,7 +25,8 @@ class FunctionOptimizer {
 public:
   FunctionOptimizer(Function &F, const TargetLibraryInfo &Library,
                     const Options &Opts)
-      : F(F), Library(Library), Opts(Opts) {}
+      : F(F), Library(Library), Opts(Opts),
+        Allowance(Opts.Budget * (isGpu(Opts.Target) ? 6 : 2)) {}
 
   bool run();
 
@@ -36,7 +37,10 @@ private:
                       SmallVectorImpl<Version> &Versions);
   Error addGpuVersion(const Region &R, const Scop &S,
                       SmallVectorImpl<Version> &Versions);
-  Error spend(unsigned &Left, unsigned Amount);
+  Expected<ModelledRegion> model(const Region &R, bool MayGuess);
+  Error addVersions(const Region &R, Scop S,
+                    SmallVectorImpl<Version> &Versions);
+  void spend(uint64_t Amount) { Allowance -= std::min(Allowance, Amount); }
   void analyse();
   void visitLoopsIn(BasicBlock *ParentHeader);
   void visit(BasicBlock *Header, bool HasLaterNest);
@@ -50,34 +54,24 @@ private:
   std::optional<RegionFinder> Finder;
   /// The headers of loops that have failed as part of a sequence.
   SmallPtrSet<BasicBlock *, 8> Alone;
-  /// What one function may cost, in blocks modelled and statements scheduled.
-  unsigned BlocksLeft = 3000, StatementsLeft = 200;
+  /// What the function may still cost, in isl operations of the usual kind.
+  uint64_t Allowance;
   bool HasChanged = false;
 };
 
 } // namespace
 
 Error FunctionOptimizer::optimizeRegion(const Region &R, bool MayGuess) {
-  Expected<ModelledRegion> Model =
-      buildScop(R, *Finder, Isl.get(), Opts, MayGuess);
+  Expected<ModelledRegion> Model = model(R, MayGuess);
   if (!Model)
     return Model.takeError();
   if (Opts.PrintRegions) {
     errs() << "region " << placeInTrace(F, R.location()) << '\n';
     print(errs(), Model->Program);
   }
-  if (Error Spent = spend(StatementsLeft, Model->Program.Statements.size() + 2))
-    return Spent;
-
   SmallVector<Version, 2> Versions;
-  if (isGpu(Opts.Target))
-    if (Error Reason = addGpuVersion(R, Model->Program, Versions))
-      remarkUnmet(*R.Path.front(), R.location(),
-                  "not on the GPU: " + toString(std::move(Reason)));
-  Error Reason = addCpuVersion(R, std::move(Model->Program), Versions);
-  if (Versions.empty())
+  if (Error Reason = addVersions(R, std::move(Model->Program), Versions))
     return Reason;
-  consumeError(std::move(Reason));
   installVersions(R, Model->Ties, Versions, Opts);
   HasChanged = true;
   analyse();
@@ -91,6 +85,47 @@ void FunctionOptimizer::addGeneralVersion(BasicBlock *Header,
                                           unsigned LoopCount) {
   Expected<Region> R = Finder->regionFrom(*Loops.getLoopFor(Header), LoopCount);
   consumeError(R ? optimizeRegion(*R, /*MayGuess=*/false) : R.takeError());
+}
+
+Expected<ModelledRegion> FunctionOptimizer::model(const Region &R,
+                                                  bool MayGuess) {
+  if (!Allowance)
+    return decline("the function has used up its compile time; split it, or "
+                   "raise --poly-budget");
+  Budget Limit(Isl.get(), Allowance);
+  Expected<ModelledRegion> Model =
+      buildScop(R, *Finder, Isl.get(), Opts, MayGuess);
+  spend(Limit.spent());
+  return Model;
+}
+
+/// How much longer than usual an isl operation takes on \p S: many divisions,
+/// and the fusion of many nests, make for large tableaus.
+static unsigned slowness(const Region &R, const Scop &S) {
+  constexpr unsigned ManyDivisions = 24;
+  unsigned Divisions = 0;
+  for (const Statement &Stmt : S.Statements)
+    for (const Op &O : Stmt.Ops)
+      for (const Subscript &Sub : O.Subscripts)
+        Divisions += !Sub.Computed && holds(Sub.Affine.involves_locals());
+  return std::max<unsigned>(
+      {1, Divisions > ManyDivisions ? 4U : 1U, unsigned(R.Loops.size()) / 3});
+}
+
+Error FunctionOptimizer::addVersions(const Region &R, Scop S,
+                                     SmallVectorImpl<Version> &Versions) {
+  unsigned Slowness = slowness(R, S);
+  Budget Limit(Isl.get(), Allowance / Slowness + 1);
+  if (isGpu(Opts.Target))
+    if (Error Reason = addGpuVersion(R, S, Versions))
+      remarkUnmet(*R.Path.front(), R.location(),
+                  "not on the GPU: " + toString(std::move(Reason)));
+  Error Reason = addCpuVersion(R, std::move(S), Versions);
+  spend(Limit.spent() * Slowness);
+  if (Versions.empty())
+    return Reason;
+  consumeError(std::move(Reason));
+  return Error::success();
 }
 
 static void remarkPlan(const Region &R, StringRef Summary,
@@ -134,13 +169,6 @@ Error FunctionOptimizer::addGpuVersion(const Region &R, const Scop &S,
   return Error::success();
 }
 
-Error FunctionOptimizer::spend(unsigned &Left, unsigned Amount) {
-  if (!Left)
-    return decline("the function has too many nests; split it");
-  Left -= std::min(Left, Amount);
-  return Error::success();
-}
-
 void FunctionOptimizer::analyse() {
   Dominators.recalculate(F);
   Loops.releaseMemory();
@@ -161,11 +189,7 @@ void FunctionOptimizer::visit(BasicBlock *Header, bool HasLaterNest) {
   if (R && (none_of(R->Loops, IsNest) || Finder->isColdCopy(L)))
     return;
   bool IsSequence = R && R->Loops.size() > 1;
-  Error Reason = R ? spend(StatementsLeft, 0) : R.takeError();
-  if (!Reason)
-    Reason = spend(BlocksLeft, R->size());
-  if (!Reason)
-    Reason = optimizeRegion(*R, /*MayGuess=*/true);
+  Error Reason = R ? optimizeRegion(*R, /*MayGuess=*/true) : R.takeError();
   if (!Reason)
     return;
 

@@ -41,7 +41,17 @@ KERNEL double *rotating(int steps, int n, double *old, double *now, double *next
   return now;
 }
 
+// The table may end where the data stops asking for rows.
+// CHECK-NOT: region short_table:
+NOINLINE void short_table(int n, const int *wanted, double **A, double *y) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      if (wanted[i] < 0)
+        y[j] += A[i][j];
+}
+
 void run(int n) {
+  short_table(n, NEW(int, n), NULL, NEW(double, n));
   double *A[n + 1], *C[n + 1];
   struct Row rows[n + 1];
   for (int i = 0; i < n; i++) {

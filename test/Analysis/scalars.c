@@ -116,6 +116,31 @@ KERNEL void decided(int n, int A[n][n]) {
         A[i][j] -= 30;
 }
 
+// Arms that store to one element are one store, which always happens.
+// CHECK-LABEL: region arms:
+// CHECK: statement
+// CHECK-NOT: statement
+// CHECK: L[i0, i1] = %{{[0-9]+$}}
+KERNEL void arms(int n, int L[n][n], int *a, int *b) {
+  for (int i = 1; i < n; i++)
+    for (int j = 1; j < n; j++)
+      if (a[i] % 4 == b[j] % 4)
+        L[i][j] = L[i - 1][j - 1] + 1;
+      else
+        L[i][j] = L[i - 1][j] > L[i][j - 1] ? L[i - 1][j] : L[i][j - 1];
+}
+
+// CHECK-LABEL: region coupled:
+// CHECK: statement
+// CHECK-NOT: statement
+KERNEL void coupled(int n, unsigned E[n][n], unsigned H[n][n]) {
+  for (int i = 1; i < n; i++)
+    for (int j = 1; j < n; j++) {
+      E[i][j] = E[i - 1][j] ^ H[i][j - 1];
+      H[i][j] = H[i - 1][j - 1] + E[i][j];
+    }
+}
+
 // CHECK-LABEL: region live_out:
 // CHECK: rank 0, 8 bytes, at
 KERNEL double live_out(int n, double A[n][n], double **end) {
@@ -140,6 +165,8 @@ void run(int n) {
   saved(n, NEW(double, n * n));
   swapped(n, NEW(double, n * n));
   decided(n, NEW(int, n * n));
+  arms(n, NEW(int, n * n), NEW(int, n), NEW(int, n));
+  coupled(n, NEW(unsigned, n * n), NEW(unsigned, n * n));
   double *A = NEW(double, n * n), *end;
   OBSERVE(live_out(n, (void *)A, &end));
   OBSERVE(end - A);

@@ -22,8 +22,6 @@ struct Region {
   /// Where the last loop ends. It is not part of the region.
   llvm::BasicBlock *Exit = nullptr;
 
-  /// In blocks.
-  unsigned size() const;
   llvm::DebugLoc location() const;
 };
 

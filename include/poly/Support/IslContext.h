@@ -30,7 +30,8 @@ private:
   isl_ctx *Ctx;
 };
 
-/// Limits the isl operations spent while it lives. Budgets do not nest.
+/// Limits the isl operations spent while it lives. A budget within another
+/// also ends when that one does.
 class Budget {
 public:
   Budget(isl::ctx Ctx, uint64_t Operations);
@@ -42,9 +43,13 @@ public:
   bool failed() const;
   /// A Decline if failed(). \p Activity reads like "finding dependences".
   llvm::Error check(const llvm::Twine &Activity) const;
+  /// Roughly the operations since the outermost budget began. This forgets
+  /// any failure.
+  uint64_t spent() const;
 
 private:
   isl_ctx *Ctx;
+  uint64_t Outer;
 };
 
 /// Whether isl said yes. An error reads as no.
