@@ -41,7 +41,7 @@ bench: all
 	$(COMPARE) time --size small --plain-only
 	$(COMPARE) time
 	$(COMPARE) time --threads 2
-	$(COMPARE) compile bench/stencil
+	$(COMPARE) compile bench/stencil --threads 2
 	$(COMPARE) time bench/stencil
 	$(COMPARE) time bench/stencil --threads 2
 	$(COMPARE) shapes bench/stencil --threads 2

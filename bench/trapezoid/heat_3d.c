@@ -15,13 +15,14 @@ static void step(int t, const struct Side box[RANK]) {
       double *restrict v = levels[(t + 1) % 2] + z * plane + y * row;
 #pragma omp simd
       for (long x = box[2].low; x < box[2].high; x++)
-        v[x] = u[x] + 0.1 * (u[x - plane] + u[x + plane] + u[x - row] + u[x + row] + u[x - 1] +
-                             u[x + 1] - 6.0 * u[x]);
+        v[x] = u[x] + 0.1 * (u[x - plane] + u[x + plane] + u[x - row] +
+                             u[x + row] + u[x - 1] + u[x + 1] - 6.0 * u[x]);
     }
 }
 
 void run(int size) {
-  int nz = size + 1, ny = size + 3, nx = size + 9, steps = size <= 100 ? (size + 1) / 2 : 16;
+  int nz = size + 1, ny = size + 3, nx = size + 9,
+      steps = size <= 100 ? (size + 1) / 2 : 16;
   row = nx;
   plane = ny * row;
   levels[0] = new_f64(nz * plane);

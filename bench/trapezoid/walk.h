@@ -1,6 +1,7 @@
-// A cache-oblivious walk of space and time, after Frigo and Strumpen, with the parallel cuts and
-// the coarse base case of Pochoir. The including file defines RANK and LEAF_WIDTHS, and the
-// function step(), which updates a box of the grid. Dependences have a slope of one.
+// A cache-oblivious walk of space and time, after Frigo and Strumpen, with the
+// parallel cuts and the coarse base case of Pochoir. The including file defines
+// RANK and LEAF_WIDTHS, and the function step(), which updates a box of the
+// grid. Dependences have a slope of one.
 
 #ifndef WALK_H
 #define WALK_H
@@ -9,7 +10,8 @@
 // Smaller zoids are not worth a task.
 #define TASK_POINTS 4000000
 
-// At step t, dimension d spans [low + low_slope * (t - begin), high + high_slope * (t - begin)).
+// At step t, dimension d spans [low + low_slope * (t - begin), high +
+// high_slope * (t - begin)).
 struct Zoid {
   int begin, end;
   struct Side {
