@@ -226,6 +226,7 @@ void model::findAccesses(Nest &N, Indices &Values) {
           Store ? N.resolve(Store->getValueOperand()) : &I);
       A.Pointer = Pointer;
       A.Location = I.getDebugLoc();
+      A.Tags = I.getAAMetadata();
     }
   }
   // The guard does the hoisted loads, so they belong to no array.

@@ -1,9 +1,7 @@
 //===- Assumptions.cpp - What the guard must establish --------------------===//
 
+#include "Aliasing.h"
 #include "Steps.h"
-
-#include "llvm/Analysis/AliasAnalysis.h"
-#include "llvm/IR/GlobalVariable.h"
 
 #include <cmath>
 
@@ -59,7 +57,9 @@ private:
   bool isCertain(const Check &C);
   void addCheck(Check New);
   void addCheck(const Requirement &R);
+  isl::set firstIteration(const Hoist &H);
   Polynomial whenLoaded(const Hoist &H);
+  void protect(const Hoist &H, const Polynomial &IsReached);
   void addHoist(const Hoist &H);
   void addArray(ArrayId Id);
   bool areDistinct(const Footprint &A, const Footprint &B) const;
@@ -112,6 +112,7 @@ SmallVector<Polynomial, 2> AssumptionGatherer::scan(Value *Index, Place &At) {
   if (!Read || Read->Taken != 1)
     return {};
   Polynomial Entries[] = {List.Base, List.Strides[0], Read->Min, Read->Max};
+  requireUnchanged(N, Entries, EndOfRegion);
   return {Symbols.extreme(Kind::Least, Index, Entries),
           Symbols.extreme(Kind::Greatest, Index, Entries)};
 }
@@ -226,16 +227,33 @@ void AssumptionGatherer::addCheck(const Requirement &R) {
     addCheck(std::move(New));
 }
 
-Polynomial AssumptionGatherer::whenLoaded(const Hoist &H) {
-  // The first iteration needs no bound that is itself yet to be loaded.
+isl::set AssumptionGatherer::firstIteration(const Hoist &H) {
   Place &At = *H.At.Where;
   isl::set First = At.Unbounded;
   for (const Level *L = At.In; L->Depth; L = L->Parent)
     First = First.intersect(
         whereZero(N.affine(Symbols.counter(L->Depth) - L->First, At)));
-  if (!holds(First.intersect_params(N.Context).is_empty()))
+  return holds(First.intersect_params(N.Context).is_empty()) ? isl::set()
+                                                             : First;
+}
+
+Polynomial AssumptionGatherer::whenLoaded(const Hoist &H) {
+  // The first iteration needs no bound that is itself yet to be loaded.
+  if (isl::set First = firstIteration(H); !First.is_null())
     return isIn(First);
-  return Symbols.isFixed(H.Address) ? isIn(At.Domain) : 0;
+  return Symbols.isFixed(H.Address) ? isIn(H.At.Where->Domain) : 0;
+}
+
+/// What makes the load valid must not be stale when the original gets there.
+void AssumptionGatherer::protect(const Hoist &H, const Polynomial &IsReached) {
+  Polynomial Address = Symbols[H.Value.value_or(0)].Operands.front();
+  // The fields of a record are valid together.
+  bool IsKnownRecord = any_of(Result.Loads, [&](const HoistedLoad &Other) {
+    return Other.Reached != Polynomial(0) &&
+           (Symbols[Other.Value].Operands.front() - Address).isConstant();
+  });
+  requireUnchanged(N, {Address, IsKnownRecord ? 0 : IsReached},
+                   firstIteration(H).is_null() ? EndOfRegion : H.At.Position);
 }
 
 static void addInterval(Footprint::Dimension &D, const Interval &New) {
@@ -262,7 +280,11 @@ void AssumptionGatherer::addHoist(const Hoist &H) {
     auto Old = find_if(Result.Loads, [&](const HoistedLoad &Other) {
       return Other.Value == New.Value;
     });
-    if (Old == Result.Loads.end())
+    bool IsNew = Old == Result.Loads.end();
+    if (New.Reached && !Symbols[New.Value].Origin &&
+        (IsNew || Old->Reached == Polynomial(0)))
+      protect(H, *New.Reached);
+    if (IsNew)
       Result.Loads.push_back(New);
     else if (!New.Reached || Old->Reached == Polynomial(0))
       *Old = New;
@@ -276,6 +298,8 @@ void AssumptionGatherer::addHoist(const Hoist &H) {
   Interval Entries = interval(Entry.Subscript, At).value_or(Interval());
   if (IsFixed)
     Entries.Taken = 1;
+  else
+    requireUnchanged(N, {Entry.Base, Entries.Min, Entries.Max}, EndOfRegion);
   Footprint Read{Entry.Base, {{Entry.Stride, {Entries}}}, 8};
   Read.ElementBytes = N.Layout.getTypeStoreSize(H.Load->getType());
   if (H.Uniform)
@@ -325,23 +349,7 @@ bool AssumptionGatherer::areDistinct(const Footprint &A,
     return true;
   if (A.HasRows || B.HasRows || !First || !Second || First == Second)
     return false;
-  auto Excludes = [](const Symbol &X, const Symbol &Y) {
-    if (X.K != Kind::Outside)
-      return false;
-    const Value *Other = Y.K == Kind::Outside ? Y.Origin : nullptr;
-    const auto *Restrict = dyn_cast<Argument>(X.Origin);
-    const auto *Global = dyn_cast<GlobalVariable>(X.Origin);
-    if (Global && Global->isConstant())
-      return true;
-    if (!Other)
-      return Y.K == Kind::Load && Restrict && Restrict->hasNoAliasAttr() &&
-             Restrict->hasNoCaptureAttr();
-    return isIdentifiedObject(Other)
-               ? isIdentifiedObject(X.Origin)
-               : isa<Argument>(Other) && isIdentifiedFunctionLocal(X.Origin);
-  };
-  return Excludes(Symbols[*First], Symbols[*Second]) ||
-         Excludes(Symbols[*Second], Symbols[*First]);
+  return areDistinctObjects(Symbols[*First], Symbols[*Second]);
 }
 
 void AssumptionGatherer::findPairs() {

@@ -148,6 +148,8 @@ struct Access {
   /// The source's pointer, if it has one.
   llvm::Value *Pointer = nullptr;
   llvm::DebugLoc Location;
+  /// For the types that the source says it has.
+  llvm::AAMDNodes Tags = llvm::AAMDNodes();
   /// A load through a select of two pointers reads Target if Condition is true,
   /// and else does Otherwise.
   llvm::Value *Condition = nullptr;

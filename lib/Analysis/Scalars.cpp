@@ -49,7 +49,7 @@ private:
   bool containsOnEntry(const Element &E, PHINode &Phi);
   bool findResidence(PHINode &Phi);
   std::vector<Web> formWebs() const;
-  SmallVector<Access> storesInto(const Web &Phis);
+  SmallVector<Access, 2> storesInto(const Web &Phis);
   const Access *findDestination(const Web &Phis, ArrayRef<Access> Stores,
                                 const Level &Around) const;
   void addLoad(PHINode &Phi, const Element &E, Align Alignment);
@@ -158,7 +158,7 @@ void ScalarPlacer::addLoad(PHINode &Phi, const Element &E, Align Alignment) {
 
 bool ScalarPlacer::findResidence(PHINode &Phi) {
   SmallPtrSet<Value *, 8> Seen;
-  SmallVector<Access> Candidates;
+  SmallVector<Access, 2> Candidates;
   addCandidates(&Phi, Seen, Candidates);
   for (const Access &A : Candidates) {
     Premises.clear();
@@ -240,8 +240,8 @@ std::vector<Web> ScalarPlacer::formWebs() const {
   return Webs;
 }
 
-SmallVector<Access> ScalarPlacer::storesInto(const Web &Phis) {
-  SmallVector<Access> Stores;
+SmallVector<Access, 2> ScalarPlacer::storesInto(const Web &Phis) {
+  SmallVector<Access, 2> Stores;
   Order Offset = ++NextOffset;
   for (PHINode *Phi : Phis) {
     const Block &B = *N.definer(Phi);
@@ -321,7 +321,7 @@ const Access *ScalarPlacer::findDestination(const Web &Phis,
 }
 
 void ScalarPlacer::place(const Web &Phis) {
-  SmallVector<Access> Stores = storesInto(Phis);
+  SmallVector<Access, 2> Stores = storesInto(Phis);
   const Level *Around = Stores.front().At.Where->In;
   for (const Access &Store : Stores)
     Around = Around->ancestorAt(commonDepth(Around, Store.At.Where->In));

@@ -66,7 +66,27 @@ KERNEL void late_load(long n, long from, char A[n][n], const long *shift) {
     }
 }
 
+struct Inner {
+  long shift;
+};
+
+// The pointer is null until the first nest writes it, so the guard of a region
+// with both nests must not follow it.
+NOINLINE void stale(long n, char A[n][n], const char *bytes,
+                    struct Inner *const *holder, char B[n][n]) {
+  for (long t = 0; t < 2; t++) {
+    for (long j = 0; j < n; j++)
+      for (long i = 0; i < n; i++)
+        A[i][j] = bytes[i * n + j];
+    for (long j = 0; j < n; j++)
+      for (long i = (*holder)->shift; i < n; i++)
+        B[i][j] += 1;
+  }
+}
+
 void run(int n) {
+  struct Inner *source[8] = {&(struct Inner){1}}, *holders[8] = {NULL};
+  stale(8, (void *)holders, (const char *)source, holders, NEW(char, 64));
   double *pool = NEW(double, 2 * n * n);
   copy(n, n, pool, pool + n * n);
   copy(n, n, pool, pool + n);

@@ -71,6 +71,7 @@ public:
 
   const llvm::DominatorTree &Dominators;
   const llvm::LoopInfo &Loops;
+  const llvm::TargetLibraryInfo &Library;
 
 private:
   llvm::Error screen(const llvm::BasicBlock &Block) const;
@@ -78,7 +79,6 @@ private:
   llvm::BasicBlock *likelySuccessor(llvm::BasicBlock &Block);
   llvm::BasicBlock *findColdSuccessor(llvm::BasicBlock &Block) const;
 
-  const llvm::TargetLibraryInfo &Library;
   llvm::DenseMap<llvm::BasicBlock *, llvm::BasicBlock *> Cold;
 };
 
