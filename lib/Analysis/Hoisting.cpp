@@ -75,7 +75,9 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
   Point Where = N.pointOf(Load);
   Polynomial Address = evaluate(Load.getPointerOperand(), *Where.Where).Value;
   std::optional<SymbolId> Base = Symbols.base(Address);
-  if (!Base || Symbols[*Base].Depth)
+  if (!Base || Symbols[*Base].Depth ||
+      (!Symbols.isFixed(Address) &&
+       !Symbols.isAffine(Address - Polynomial::of(*Base))))
     return std::nullopt;
   Hoist New{&Load, Address, Where};
   const Value *Pointer = Load.getPointerOperand();
@@ -93,8 +95,6 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
     Result = Symbols.load(Address, Ty);
     New.Value = Result.asSymbol();
     Fixed[&Load] = Result;
-  } else if (!Symbols.isAffine(Address - Polynomial::of(*Base))) {
-    return std::nullopt;
   } else if (Ty->isPointerTy()) {
     // The guard reads every entry, so the original must not depend on data to.
     if (Where.In->Decider && none_of(N.Hoists, [&](const Hoist &H) {

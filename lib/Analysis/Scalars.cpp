@@ -176,8 +176,8 @@ bool ScalarPlacer::findResidence(PHINode &Phi) {
 void ScalarPlacer::findCarried() {
   SetVector<Value *> Needed;
   auto Need = [&](Value *V) {
-    if (V && N.definer(V = N.resolve(V)))
-      Needed.insert(V);
+    if (V && N.definer(N.resolve(V)))
+      Needed.insert(N.resolve(V));
   };
   for (const Access &A : N.Accesses) {
     Need(A.IsStore ? A.Value : A.Condition);
