@@ -10,7 +10,8 @@ using namespace poly;
 static constexpr double MissCycles[] = {1, 10};
 static constexpr double NominalThreads = 4;
 static constexpr double WavefrontEfficiency = 0.7;
-static constexpr double ForkCycles = 4000;
+/// Most of it is data that moves between the cores' caches.
+static constexpr double ForkCycles = 40000;
 
 static double linesOf(const Part &P, const Member &M, OpId Id) {
   const Op &O = M.Stmt->Ops[Id];

@@ -14,7 +14,6 @@ using namespace poly;
 static constexpr double CyclesPerThread = 10'000;
 static constexpr int64_t WavefrontTile = 64, LongestWavefrontTile = 1024;
 static constexpr double ManySteps = 16, AmpleSteps = 4096;
-static constexpr uint64_t NarrowestStripBytes = 512;
 static constexpr size_t MaxCollapsed = 2;
 
 /// The other parallel rows among \p Legal, until there are steps enough for any
@@ -37,6 +36,20 @@ static Tiles collapsedRows(const Part &P, Tiles Legal, RowId Dealt) {
   return Collapsed;
 }
 
+/// Threads that rewrite narrow strips side by side lose their lines to each
+/// other's prefetchers, and are slower than one thread.
+static Tile widened(const Part &P, Tile T) {
+  for (const Member &M : P.members()) {
+    const Axis *A = M.axis(T.Row);
+    auto Narrowest = int64_t(P.env().M.L1Bytes / 24 / elementBytes(*M.Stmt));
+    if (A && A->Motions.back().isContiguous() && 4 * T.Size < Narrowest) {
+      T.Granule *= divideCeilSigned(Narrowest, T.Granule);
+      T.Size = T.Granule;
+    }
+  }
+  return T;
+}
+
 std::optional<Sharing> poly::shareAmongThreads(const Part &P,
                                                ArrayRef<Tile> Wanted) {
   Tiles Legal;
@@ -49,7 +62,8 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
     if (P.isParallel(T.Row)) {
       if (T.Size == 1 || (T.IsOptional && P.unplaced().empty()))
         T.Size = P.tileSize(T.Row).value_or(UnlimitedTile);
-      return Sharing{T, std::nullopt, collapsedRows(P, Legal, T.Row)};
+      return Sharing{widened(P, T), std::nullopt,
+                     collapsedRows(P, Legal, T.Row)};
     }
 
   if (Legal.size() < 2 ||
@@ -62,14 +76,7 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
       T.Size = std::min(T.Size,
                         std::max<int64_t>(1, LongestWavefrontTile / T.Granule) *
                             T.Granule);
-  // Threads on narrow strips side by side would fight over their cache lines.
-  for (const Member &M : P.members())
-    for (const Tile &T : ArrayRef(Legal).take_front(2))
-      if (const Axis *A = M.axis(T.Row);
-          A && !P.env().Opts.Force && A->Motions.back().isContiguous() &&
-          T.Size * elementBytes(*M.Stmt) < NarrowestStripBytes)
-        return std::nullopt;
-  return Sharing{Legal[0], Legal[1]};
+  return Sharing{widened(P, Legal[0]), Legal[1]};
 }
 
 /// Adds up the bounds that tie the dealt row to another: each that loosens as
