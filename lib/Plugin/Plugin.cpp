@@ -42,6 +42,12 @@ PreservedAnalyses PolyPass::run(Module &M, ModuleAnalysisManager &Manager) {
   return HasChanged ? PreservedAnalyses::none() : PreservedAnalyses::all();
 }
 
+/// Also true if an option is bad, so that the pass runs and reports it.
+static bool isEnabled() {
+  std::optional<Options> Opts = expectedToOptional(readOptions());
+  return !Opts || Opts->Enabled;
+}
+
 static void registerPoly(PassBuilder &Builder) {
   unsigned Major, Minor, Patch;
   LLVMGetVersion(&Major, &Minor, &Patch);

@@ -47,8 +47,3 @@ Expected<Options> poly::readOptions(Options Defaults) {
     }
   return Defaults;
 }
-
-bool poly::isEnabled() {
-  std::optional<Options> Opts = expectedToOptional(readOptions());
-  return !Opts || Opts->Enabled;
-}

@@ -5,6 +5,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/GlobPattern.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/StringSaver.h"
 
@@ -36,6 +37,13 @@ static Error setChoice(Enum &Field, StringRef Value,
     return createStringError("use one of: " + join(Names, ", "));
   Field = static_cast<Enum>(Found - Names.begin());
   return Error::success();
+}
+
+Error poly::parseName(Tiling &Value, StringRef Name) {
+  return setChoice(Value, Name, TilingNames);
+}
+Error poly::parseName(Scheduler &Value, StringRef Name) {
+  return setChoice(Value, Name, SchedulerNames);
 }
 
 static Error setTarget(Options &Opts, StringRef Value) {
@@ -76,6 +84,30 @@ static Error setBudget(Options &Opts, StringRef Value) {
   return Error::success();
 }
 
+template <std::vector<std::string> Options::*Field>
+static Error addPatterns(Options &Opts, StringRef Value) {
+  for (StringRef Pattern : split(Value, ',')) {
+    if (Pattern.trim().empty() ||
+        !expectedToOptional(GlobPattern::create(Pattern)))
+      return createStringError(
+          "list names of functions, in which * stands for any text");
+    (Opts.*Field).push_back(Pattern.trim().str());
+  }
+  return Error::success();
+}
+
+static Error setBisect(Options &Opts, StringRef Value) {
+  if (Value.getAsInteger(10, Opts.Bisect.emplace()))
+    return createStringError("give a whole number, or zero");
+  return Error::success();
+}
+
+template <std::string Options::*Field>
+static Error setPath(Options &Opts, StringRef Value) {
+  Opts.*Field = Value.str();
+  return Error::success();
+}
+
 static Error setPrinters(Options &Opts, StringRef Value) {
   for (StringRef Stage : split(Value, ',')) {
     if (Stage == "regions")
@@ -104,13 +136,21 @@ static constexpr OptionInfo Table[] = {
      "auto|none|rect|wavefront|diamond|split|hexagonal|overlapped",
      "The shape of tiles",
      [](Options &Opts, StringRef Value) {
-       return setChoice(Opts.Tiling, Value, TilingNames);
+       return parseName(Opts.Tiling, Value);
      }},
     {"poly-scheduler", "auto|original|pluto|feautrier",
      "Where the order of loops comes from",
      [](Options &Opts, StringRef Value) {
-       return setChoice(Opts.Scheduler, Value, SchedulerNames);
+       return parseName(Opts.Scheduler, Value);
      }},
+    {"poly-schedule", "FILE", "Steer regions as this schedule file says",
+     setPath<&Options::ScheduleFile>},
+    {"poly-only", "NAME,...", "Optimize only the functions of these names",
+     addPatterns<&Options::Only>},
+    {"poly-skip", "NAME,...", "Leave the functions of these names alone",
+     addPatterns<&Options::Skip>},
+    {"poly-bisect", "COUNT",
+     "List each file's regions, and optimize only so many of them", setBisect},
     {"poly-force", "",
      "Ignore profitability and size thresholds, never legality or budgets",
      setSwitch<&Options::Force>},
@@ -127,6 +167,12 @@ static constexpr OptionInfo Table[] = {
      "The isl operations that one stage may spend on one region", setBudget},
     {"poly-print", "regions,dependences,schedule,loops,ptx",
      "Print these stages' results on standard error", setPrinters},
+    {"poly-report", "FOLDER",
+     "Write there, as JSON, what 'poly explain' shows of each file",
+     setPath<&Options::ReportFolder>},
+    {"poly-stamp", "TEXT",
+     "Do nothing but change the command, for a compiler cache to see",
+     [](Options &, StringRef) -> Error { return Error::success(); }},
 };
 
 ArrayRef<OptionInfo> poly::optionTable() { return Table; }
@@ -169,19 +215,40 @@ Error poly::applyOption(Options &Opts, StringRef Argument) {
     if (Error Advice = Info.Set(Opts, Value))
       return createStringError("bad value in '" + Argument +
                                "': " + toString(std::move(Advice)));
+    Opts.Arguments.push_back(Argument.str());
     return Error::success();
   }
   return unknownOption(Argument, Name);
 }
 
-Error poly::applyEnvironment(Options &Opts) {
+Error poly::applyOptions(Options &Opts, StringRef Line) {
   BumpPtrAllocator Allocator;
   StringSaver Saver(Allocator);
   SmallVector<const char *> Arguments;
-  cl::TokenizeGNUCommandLine(sys::Process::GetEnv("POLY_OPTIONS").value_or(""),
-                             Saver, Arguments);
+  cl::TokenizeGNUCommandLine(Line, Saver, Arguments);
   for (StringRef Argument : Arguments)
     if (Error Failure = applyOption(Opts, Argument))
-      return createStringError("POLY_OPTIONS: " + toString(std::move(Failure)));
+      return Failure;
+  return Error::success();
+}
+
+std::string poly::joinOptions(ArrayRef<std::string> Arguments) {
+  std::string Line;
+  for (const std::string &Argument : Arguments) {
+    if (!Line.empty())
+      Line += ' ';
+    for (char C : Argument) {
+      if (isSpace(C) || StringRef("'\"\\").contains(C))
+        Line += '\\';
+      Line += C;
+    }
+  }
+  return Line;
+}
+
+Error poly::applyEnvironment(Options &Opts) {
+  if (Error Failure =
+          applyOptions(Opts, sys::Process::GetEnv("POLY_OPTIONS").value_or("")))
+    return createStringError("POLY_OPTIONS: " + toString(std::move(Failure)));
   return Error::success();
 }

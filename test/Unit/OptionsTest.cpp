@@ -88,9 +88,8 @@ TEST(Options, ANamedTargetBeatsTheDefault) {
 
 TEST(Options, ABadEnvironmentIsNotIgnored) {
   unsetenv("POLY_OPTIONS");
-  EXPECT_FALSE(isEnabled());
+  EXPECT_FALSE(cantFail(readOptions()).Enabled);
   setenv("POLY_OPTIONS", "--poly-budget=none", /*overwrite=*/1);
-  EXPECT_TRUE(isEnabled());
   EXPECT_EQ(toString(readOptions().takeError()),
             "POLY_OPTIONS: bad value in '--poly-budget=none': give a whole "
             "number above zero");

@@ -8,6 +8,9 @@
 #include "llvm/Support/Error.h"
 
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace poly {
 
@@ -31,6 +34,8 @@ enum class Tiling : uint8_t {
 /// Where loops come from. `Auto` lets the cost model choose among the others.
 enum class Scheduler : uint8_t { Auto, Original, Pluto, Feautrier };
 
+struct Steering;
+
 struct Options {
   /// Whether Poly joins the host's default pipelines.
   bool Enabled = false;
@@ -50,12 +55,25 @@ struct Options {
   /// What to print on standard error.
   bool PrintRegions = false, PrintDependences = false, PrintSchedule = false,
        PrintLoops = false, PrintPtx = false;
+  /// Patterns for the names of functions.
+  std::vector<std::string> Only, Skip;
+  /// How many of a module's regions may be optimized.
+  std::optional<uint64_t> Bisect;
+  std::string ScheduleFile, ReportFolder;
+  /// What the schedule file asks of the nest that is being planned.
+  const Steering *Asked = nullptr;
+  /// The arguments that gave all these values.
+  std::vector<std::string> Arguments;
 };
 
 /// The names that options take, and that remarks and traces print.
 llvm::StringRef name(Target Value);
 llvm::StringRef name(Tiling Value);
 llvm::StringRef name(Scheduler Value);
+
+/// The error lists the names that there are.
+llvm::Error parseName(Tiling &Value, llvm::StringRef Name);
+llvm::Error parseName(Scheduler &Value, llvm::StringRef Name);
 
 /// A row of the one table of options.
 struct OptionInfo {
@@ -76,6 +94,12 @@ bool isPolyOption(llvm::StringRef Argument);
 /// Applies \p Argument, such as "--poly-target=openmp". One dash will do.
 llvm::Error applyOption(Options &Opts, llvm::StringRef Argument);
 
+/// Applies the options in \p Line, which are quoted as in a response file.
+llvm::Error applyOptions(Options &Opts, llvm::StringRef Line);
+
+/// The line from which applyOptions() reads \p Arguments back.
+std::string joinOptions(llvm::ArrayRef<std::string> Arguments);
+
 /// Applies the options in the environment variable POLY_OPTIONS.
 llvm::Error applyEnvironment(Options &Opts);
 
@@ -83,10 +107,6 @@ llvm::Error applyEnvironment(Options &Opts);
 /// -fopenmp pass defaults whose target is OpenMP: a target that the user named
 /// still wins.
 llvm::Expected<Options> readOptions(Options Defaults = {});
-
-/// Whether -enable-poly was given. Also true if an option is bad, so that the
-/// pass runs and reports it.
-bool isEnabled();
 
 } // namespace poly
 

@@ -91,6 +91,9 @@ struct TimeTiles {
   /// A grid of fewer points stays in a cache anyway. Zero if it gains even so.
   uint64_t CachedPoints = 0;
   std::vector<Shadow> Shadows;
+  /// The steps of a band, then the width for each dimension of the grid, or
+  /// zero where that is not cut.
+  llvm::SmallVector<int64_t, 4> Sizes;
 };
 
 /// Holds a Local array while its child runs.
