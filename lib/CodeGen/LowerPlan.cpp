@@ -56,26 +56,31 @@ uint64_t Lowerer::reserve(uint64_t Bytes) {
   return Offset;
 }
 
+Range::Span loopir::lowerSpan(ArrayRef<isl::aff> Constraints,
+                              unsigned Position) {
+  Range::Span Span;
+  for (const isl::aff &Constraint : Constraints) {
+    // Slope * x + Rest >= 0
+    isl::val Slope = isl::manage(
+        isl_aff_get_coefficient_val(Constraint.get(), isl_dim_in, Position));
+    isl::aff Rest =
+        isl::manage(isl_aff_project_domain_on_params(isl_aff_set_coefficient_si(
+            Constraint.copy(), isl_dim_in, Position, 0)));
+    if (holds(Slope.is_pos()))
+      Span.Lower.push_back(toExpression(Rest.neg().scale_down(Slope).ceil()));
+    else if (holds(Slope.is_neg()))
+      Span.Upper.push_back(toExpression(Rest.scale_down(Slope.neg()).floor()));
+    else
+      Span.Conditions.push_back(toExpression(Rest));
+  }
+  return Span;
+}
+
 Range loopir::lowerRange(const Scop &S, const isl::set &Values) {
   Range Lowered;
   for (const isl::basic_set &Convex :
-       disjuncts(withoutDivisions(Values.gist_params(S.Context)))) {
-    Range::Span &Span = Lowered.Spans.emplace_back();
-    for (const isl::aff &Constraint : inequalities(Convex)) {
-      // Slope * x + Rest >= 0
-      isl::val Slope = isl::manage(
-          isl_aff_get_coefficient_val(Constraint.get(), isl_dim_in, 0));
-      isl::aff Rest = isl::manage(isl_aff_project_domain_on_params(
-          isl_aff_set_coefficient_si(Constraint.copy(), isl_dim_in, 0, 0)));
-      if (holds(Slope.is_pos()))
-        Span.Lower.push_back(toExpression(Rest.neg().scale_down(Slope).ceil()));
-      else if (holds(Slope.is_neg()))
-        Span.Upper.push_back(
-            toExpression(Rest.scale_down(Slope.neg()).floor()));
-      else
-        Span.Conditions.push_back(toExpression(Rest));
-    }
-  }
+       disjuncts(withoutDivisions(Values.gist_params(S.Context))))
+    Lowered.Spans.push_back(lowerSpan(inequalities(Convex)));
   return Lowered;
 }
 

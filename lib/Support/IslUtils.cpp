@@ -163,6 +163,12 @@ isl::set poly::withoutDivisions(const isl::set &Set) {
   return isl::manage(isl_set_remove_divs(Set.copy()));
 }
 
+isl::set poly::valuesOf(const isl::set &Set, unsigned Position) {
+  isl::set Values =
+      withoutDivisions(Set.apply(dimensionOf(Set.space(), Position).as_map()));
+  return Values.coalesce();
+}
+
 isl::ast_expr poly::toExpression(const isl::pw_aff &Function) {
   isl::set Anywhere = isl::set::universe(Function.domain_space());
   return isl::ast_build::from_context(Anywhere).expr_from(Function);

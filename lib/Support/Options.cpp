@@ -14,7 +14,7 @@ using namespace poly;
 
 // Each list is in the order of its enum.
 static constexpr StringRef TargetNames[] = {"cpu", "openmp", "gpu",
-                                            "gpu-emulated"};
+                                            "gpu-emulated", "mpi"};
 static constexpr StringRef TilingNames[] = {"auto",      "none",      "rect",
                                             "wavefront", "diamond",   "split",
                                             "hexagonal", "overlapped"};
@@ -44,14 +44,6 @@ Error poly::parseName(Tiling &Value, StringRef Name) {
 }
 Error poly::parseName(Scheduler &Value, StringRef Name) {
   return setChoice(Value, Name, SchedulerNames);
-}
-
-static Error setTarget(Options &Opts, StringRef Value) {
-  if (Value == "mpi")
-    return createStringError("Poly does not have this target yet; use one "
-                             "of: " +
-                             join(ArrayRef(TargetNames), ", "));
-  return setChoice(Opts.Target, Value, TargetNames);
 }
 
 template <bool Options::*Field>
@@ -130,8 +122,11 @@ static Error setPrinters(Options &Opts, StringRef Value) {
 static constexpr OptionInfo Table[] = {
     {"enable-poly", "", "Run Poly in the host's default pipelines",
      setSwitch<&Options::Enabled>},
-    {"poly-target", "cpu|openmp|gpu|gpu-emulated",
-     "Run on one thread, on OpenMP's threads, or on an NVIDIA GPU", setTarget},
+    {"poly-target", "cpu|openmp|gpu|gpu-emulated|mpi",
+     "Run on one thread, OpenMP's threads, an NVIDIA GPU or MPI's ranks",
+     [](Options &Opts, StringRef Value) {
+       return setChoice(Opts.Target, Value, TargetNames);
+     }},
     {"poly-tiling",
      "auto|none|rect|wavefront|diamond|split|hexagonal|overlapped",
      "The shape of tiles",

@@ -36,7 +36,8 @@ static Nest holdScalars(const Scop &S, Nest Root) {
   return Root;
 }
 
-Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts) {
+Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts,
+                              bool HasSource) {
   Expected<Dependences> Deps = analyze(S, Opts);
   if (!Deps)
     return Deps.takeError();
@@ -48,10 +49,11 @@ Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts) {
     return Chosen.takeError();
   Plan P{std::move(S)};
   P.Root = holdScalars(P.Source, std::move(Chosen->Root));
-  if (!Opts.Force && Chosen->Cycles * MinimumGain > Chosen->CyclesAsWritten)
+  bool MustGain = HasSource && !Opts.Force;
+  if (MustGain && Chosen->Cycles * MinimumGain > Chosen->CyclesAsWritten)
     return decline("no other order of these loops is expected to be faster");
 
-  if (!Opts.Force) {
+  if (MustGain) {
     Budget Spent(P.Source.ctx(), Opts.Budget);
     P.Size =
         sizeTestFor(P.Source, P.Root, Chosen->CyclesAsWritten / Chosen->Cycles);

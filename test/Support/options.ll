@@ -7,8 +7,8 @@
 ; RUN: not %{opt} -passes=poly -poly-scheduler=best 2>&1 | FileCheck %s --check-prefix=FLAG
 ; FLAG: bad value in '-poly-scheduler=best': use one of: auto, original, pluto, feautrier
 
-; RUN: not env POLY_OPTIONS=--poly-target=mpi %{opt} -O3 2>&1 | FileCheck %s --check-prefix=ENV
-; ENV: POLY_OPTIONS: bad value in '--poly-target=mpi': Poly does not have this target yet
+; RUN: not env POLY_OPTIONS=--poly-target=tpu %{opt} -O3 2>&1 | FileCheck %s --check-prefix=ENV
+; ENV: POLY_OPTIONS: bad value in '--poly-target=tpu': use one of: cpu, openmp
 
 define void @f() {
   ret void

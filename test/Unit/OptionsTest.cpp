@@ -58,10 +58,10 @@ TEST(Options, ComplaintsSayWhatToDo) {
             "unknown option 'fast'; 'poly --help' lists the options");
   EXPECT_EQ(complaint("--poly-target"),
             "'--poly-target' needs a value; write "
-            "--poly-target=cpu|openmp|gpu|gpu-emulated");
-  EXPECT_EQ(complaint("--poly-target=mpi"),
-            "bad value in '--poly-target=mpi': Poly does not have this target "
-            "yet; use one of: cpu, openmp, gpu, gpu-emulated");
+            "--poly-target=cpu|openmp|gpu|gpu-emulated|mpi");
+  EXPECT_EQ(complaint("--poly-target=tpu"),
+            "bad value in '--poly-target=tpu': use one of: cpu, openmp, gpu, "
+            "gpu-emulated, mpi");
   EXPECT_EQ(complaint("--poly-l1-cache=32"),
             "bad value in '--poly-l1-cache=32': give a number of bytes from "
             "1024 to 1073741824");

@@ -26,6 +26,10 @@ struct Range {
 
 /// \p Values is { [x] }.
 Range lowerRange(const Scop &S, const isl::set &Values);
+/// Where all \p Constraints are at least zero. They involve no other dimension
+/// than \p Position, and none in a division.
+Range::Span lowerSpan(llvm::ArrayRef<isl::aff> Constraints,
+                      unsigned Position = 0);
 
 std::string counterName(unsigned Counter);
 

@@ -57,6 +57,8 @@ isl::pw_aff bindDimensions(const isl::pw_aff &Function,
 isl::set forgetParameter(const isl::set &Set, llvm::StringRef Name);
 /// A superset of \p Set that needs no existential variable.
 isl::set withoutDivisions(const isl::set &Set);
+/// { [x] }: the values of one dimension of \p Set, or a few more.
+isl::set valuesOf(const isl::set &Set, unsigned Position);
 
 /// An expression for a function of parameters, right where that is defined.
 isl::ast_expr toExpression(const isl::pw_aff &Function);

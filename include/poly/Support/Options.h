@@ -14,7 +14,7 @@
 
 namespace poly {
 
-enum class Target : uint8_t { Cpu, OpenMP, Gpu, GpuEmulated };
+enum class Target : uint8_t { Cpu, OpenMP, Gpu, GpuEmulated, Mpi };
 
 inline bool isGpu(Target Where) {
   return Where == Target::Gpu || Where == Target::GpuEmulated;

@@ -11,8 +11,10 @@
 namespace poly {
 
 /// Chooses the fastest plan for \p S, or declines if none beats the source.
-/// It opens its own isl budgets.
-llvm::Expected<Plan> optimize(Scop S, const Machine &M, const Options &Opts);
+/// Where \p HasSource is false there are no loops to beat, and any plan will
+/// do. It opens its own isl budgets.
+llvm::Expected<Plan> optimize(Scop S, const Machine &M, const Options &Opts,
+                              bool HasSource = true);
 
 } // namespace poly
 

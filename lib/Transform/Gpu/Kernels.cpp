@@ -43,12 +43,6 @@ void gpu::weigh(Step &Kernel, const Part &P, ArrayRef<const Axis *> Parallel,
   Kernel.Work = std::move(Work);
 }
 
-isl::set gpu::valuesOf(const isl::set &Set, unsigned Position) {
-  isl::set Values =
-      withoutDivisions(Set.apply(dimensionOf(Set.space(), Position).as_map()));
-  return Values.coalesce();
-}
-
 isl::set gpu::boxAround(const isl::set &Set) {
   isl::set Box = isl::set::universe(Set.space());
   for (unsigned Position : seq(count(Set.tuple_dim()))) {

@@ -51,9 +51,6 @@ struct Counters {
   isl::set Hull;
 };
 
-/// { [x] }: the values of one dimension of \p Set, or a few more.
-isl::set valuesOf(const isl::set &Set, unsigned Position);
-
 /// The box that valuesOf() spans.
 isl::set boxAround(const isl::set &Set);
 
