@@ -78,6 +78,9 @@ ArrayId Assembler::arrayFor(ArrayId Old) {
   LLVMContext &Context = N.R.Exit->getContext();
   const Shape &From = N.Shapes[Old];
   Array New{From.Name, From.Kind, From.Rank, From.ElementBytes};
+  New.Dies = From.Dies;
+  New.OnEntry = From.OnEntry;
+  New.LacksMemory = From.LacksMemory;
   if (From.Slot)
     New.Base = Ties.LiveOuts[*From.Slot].Slot =
         addInput(From.Name, PointerType::getUnqual(Context), std::nullopt);
@@ -169,6 +172,7 @@ static void attempt(Nest &N, ModelledRegion &Result) {
       [&] { findAccesses(N, Values); },
       [&] { dropOverwrittenHoists(N); },
       [&] { findShapes(N); },
+      [&] { findTemporaries(N); },
       [&] { findLiveOuts(N, Values); },
       [&] { placeScalars(N, Values); },
       [&] { Statements = formStatements(N, Values); },

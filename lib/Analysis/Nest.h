@@ -168,6 +168,9 @@ struct Shape {
   llvm::SmallVector<Polynomial, 3> Strides;
   /// The live-out that it holds, in place of a base.
   std::optional<unsigned> Slot;
+  bool Dies = false;
+  Array::Contents OnEntry = Array::Contents::Given;
+  bool LacksMemory = false;
 };
 
 /// What earlier attempts have shown to be wrong about the optimistic guesses.

@@ -80,7 +80,10 @@ static void printArray(raw_ostream &OS, const Scop &S, const Array &A) {
     if (Step.Input)
       OS << " * " << S.Inputs[*Step.Input].Name;
   });
-  OS << "]\n";
+  static constexpr StringLiteral OnEntry[] = {"", ", zeros on entry",
+                                              ", undefined on entry"};
+  OS << ']' << (A.Dies ? ", dies" : "") << OnEntry[to_underlying(A.OnEntry)]
+     << (A.LacksMemory ? ", not allocated\n" : "\n");
 }
 
 static void printElement(raw_ostream &OS, const Scop &S, const Op &Access) {

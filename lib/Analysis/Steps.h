@@ -23,6 +23,9 @@ void dropOverwrittenHoists(Nest &N);
 /// Turns addresses into the subscripts of arrays.
 void findShapes(Nest &N);
 
+/// Marks the arrays that die in the region, and says what they hold on entry.
+void findTemporaries(Nest &N);
+
 /// Finds the values that later code uses, and stores them.
 void findLiveOuts(Nest &N, Indices &Values);
 

@@ -35,6 +35,9 @@ struct Input {
   /// Unique in the Scop, and an identifier that does not begin with '_'.
   std::string Name;
   llvm::Type *Ty = nullptr;
+  /// Whether the new code works it out itself, for an array that it allocates.
+  /// Such inputs come last, and are not passed.
+  bool IsInternal = false;
 };
 
 constexpr int64_t MaxParameter = int64_t(1) << 40;
@@ -60,6 +63,8 @@ struct Array {
     /// counter. Transform folds it into a bounded buffer.
     Local
   };
+  /// What the elements hold when the region begins.
+  enum class Contents : uint8_t { Given, Zeros, Undefined };
 
   /// Unique in the Scop, and an identifier.
   std::string Name;
@@ -70,6 +75,15 @@ struct Array {
   InputId Base = 0;
   /// Outermost first.
   llvm::SmallVector<Stride, 3> Strides;
+  /// Whether nothing reads it after the region. Only a Strided array dies, and
+  /// only the contents of one that dies are known.
+  bool Dies = false;
+  Contents OnEntry = Contents::Given;
+  /// Whether Base leads nowhere, so that the new code must find it room.
+  bool LacksMemory = false;
+
+  /// Whether its memory is of no concern to the code around the region.
+  bool isTemporary() const { return Dies && OnEntry != Contents::Given; }
 };
 
 /// A function of the counters, or else an i64 that the statement computes.

@@ -102,6 +102,17 @@ struct Buffer {
   llvm::SmallVector<int64_t, 3> Extents;
 };
 
+/// How a vector loop passes over arrays that may be too large for the caches.
+struct Streaming {
+  /// A load, and what to add to the counters to get to where it will be soon.
+  llvm::SmallVector<std::pair<OpId, Direction>, 2> Prefetches;
+  /// A store that goes past the caches if the product of the extents of these
+  /// sets, { [x] }, reaches Minimum.
+  std::optional<OpId> Bypass;
+  llvm::SmallVector<isl::set, 3> Extents;
+  uint64_t Minimum = 0;
+};
+
 /// The innermost loop of one statement, in vectors with a masked tail.
 struct VectorLoop {
   Row Coordinate;
@@ -112,6 +123,7 @@ struct VectorLoop {
   /// So many rows run together. If there are lanes, no instance depends on
   /// another, and they share loads. If not, the rows form a Diagonal.
   unsigned SweptRows = 0;
+  Streaming Streams;
 };
 
 /// The one instance of a statement that the enclosing loops select.
@@ -195,10 +207,24 @@ struct SizeTest {
   isl::set Suitable;
 };
 
+/// Memory that the new code allocates, and the arrays that take turns in it.
+/// Their bases, and those of their strides that are not constant, are internal.
+struct Slot {
+  struct Tenant {
+    ArrayId Array = 0;
+    /// { [x] } for each subscript.
+    llvm::SmallVector<isl::set, 3> Subscripts;
+  };
+  llvm::SmallVector<Tenant, 1> Tenants;
+  /// Whether each thread of a team has its own.
+  bool IsPrivate = false;
+};
+
 struct Plan {
   Scop Source;
   Nest Root;
   SizeTest Size;
+  std::vector<Slot> Slots;
   /// For the trace, and for the remark.
   std::string TilingName, Summary;
   /// Requests that were not met, and why.
