@@ -27,6 +27,7 @@ namespace {
 struct Candidate {
   Outcome Planned;
   double Cycles = HUGE_VAL;
+  Origin From;
 
   bool isTimeTiled() const { return Planned.Root.as<TimeTiles>(); }
 };
@@ -41,8 +42,7 @@ public:
 private:
   void consider(const Cluster &Group, Scheduler Algorithm, Strategy How,
                 const Budget &Spent);
-  void consider(const Cluster &Group, const Rows &Candidates, Strategy How,
-                const Budget &Spent, bool IsRequested = false);
+  void consider(const Origin &From, const Budget &Spent);
   void considerTimeTiles(const Part &Whole, const Cluster &Group,
                          std::string &Obstacle);
   void reschedule(const Cluster &Group, Strategy How, const Budget &Spent);
@@ -63,7 +63,7 @@ private:
 } // namespace
 
 /// Deep nests have short loops, or they would never end.
-static double nominalExtent(const Scop &S) {
+double poly::nominalExtent(const Scop &S) {
   unsigned Depth = 0;
   for (const Statement &Stmt : S.Statements)
     Depth = std::max(Depth, Stmt.depth());
@@ -76,20 +76,19 @@ Chooser::Chooser(Scop &S, const Dependences &Deps, const Machine &M,
 
 void Chooser::consider(const Cluster &Group, Scheduler Algorithm, Strategy How,
                        const Budget &Spent) {
-  consider(Group, schedule(S, Group, Deps, Algorithm), How, Spent,
-           Algorithm == Opts.Scheduler);
+  consider({Group, Algorithm, schedule(S, Group, Deps, Algorithm), How}, Spent);
 }
 
-void Chooser::consider(const Cluster &Group, const Rows &Candidates,
-                       Strategy How, const Budget &Spent, bool IsRequested) {
-  Setting Env{S, M, Opts, Candidates, NominalExtent};
-  std::optional<Outcome> Planned = planNest(Part(Env, Group, Deps), How, Spent);
+void Chooser::consider(const Origin &From, const Budget &Spent) {
+  Setting Env{S, M, Opts, From.Candidates, NominalExtent};
+  std::optional<Outcome> Planned =
+      planNest(Part(Env, From.Group, Deps), From.How, Spent);
   if (!Planned)
     return;
   double Cycles = totalCycles(Planned->Root, M);
-  Candidate &Known = Best[Group];
-  if (Cycles * Margin < Known.Cycles || IsRequested)
-    Known = {std::move(*Planned), Cycles};
+  Candidate &Known = Best[From.Group];
+  if (Cycles * Margin < Known.Cycles || From.Algorithm == Opts.Scheduler)
+    Known = {std::move(*Planned), Cycles, From};
 }
 
 void Chooser::considerTimeTiles(const Part &Whole, const Cluster &Group,
@@ -101,7 +100,7 @@ void Chooser::considerTimeTiles(const Part &Whole, const Cluster &Group,
     return;
   double Cycles = cyclesAsWritten(Whole.select(Group)) / TimeTileGain;
   if (!Spent.failed())
-    Best[Group] = {{std::move(*Tiled)}, Cycles};
+    Best[Group] = {{std::move(*Tiled)}, Cycles, {Group}};
 }
 
 void Chooser::reschedule(const Cluster &Group, Strategy How,
@@ -122,9 +121,10 @@ void Chooser::reschedule(const Cluster &Group, Strategy How,
     if (Group.size() == 1 && S.Statements[Group[0]].depth() > 1 &&
         LacksVectors())
       consider(
-          Group,
-          skewInnermost(schedule(S, Group, Deps, Scheduler::Original), Factor),
-          How, Spent);
+          {Group, Scheduler::Original,
+           skewInnermost(schedule(S, Group, Deps, Scheduler::Original), Factor),
+           How},
+          Spent);
   // Feautrier's rows find inner parallelism where there is no band to tile.
   if (LacksVectors())
     consider(Group, Scheduler::Feautrier, How, Spent);
@@ -256,6 +256,7 @@ Expected<Choice> Chooser::run() {
     Nest &Planned = Best[Group].Planned.Root;
     append_range(Result.Root.Pieces, Planned.Pieces);
     Result.Root.Children.push_back(std::move(Planned));
+    Result.Origins.push_back(std::move(Best[Group].From));
   }
   return Result;
 }

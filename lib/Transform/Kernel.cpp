@@ -4,6 +4,7 @@
 #include "poly/Analysis/ErrnoCalls.h"
 #include "poly/Analysis/Forwarding.h"
 #include "poly/Transform/KernelCost.h"
+#include "poly/Transform/Steering.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 
@@ -97,7 +98,8 @@ static Kernel plainKernel(const Part &P, const Member &M, const Axis &Inner,
     Vector.Partials = elementBytes(*M.Stmt) >= 4 ? 4 : 1;
   }
   Vector.Cycles = cyclesPerInstance(P, M, Vector);
-  return Vector.Cycles < Scalar.Cycles || P.env().Opts.Force ? Vector : Scalar;
+  bool IsForced = P.env().Opts.Force || asksForVectors(P, M, Inner);
+  return Vector.Cycles < Scalar.Cycles || IsForced ? Vector : Scalar;
 }
 
 Kernel poly::plainKernel(const Part &P, const Member &M, const Axis *Inner,
@@ -234,7 +236,11 @@ SmallVector<Kernel, 4> poly::rankKernels(const Part &P, const Member &M,
                    Ranked);
     }
   }
-  erase_if(Ranked, [&](const Kernel &K) { return K.Cycles >= Plain->Cycles; });
+  if (const LoopChoices *Asked = askedOf(P, M))
+    steerKernels(P, M, *Asked, Ranked, *Plain);
+  else
+    erase_if(Ranked,
+             [&](const Kernel &K) { return K.Cycles >= Plain->Cycles; });
   stable_sort(Ranked, [](const Kernel &A, const Kernel &B) {
     return A.Cycles < B.Cycles;
   });

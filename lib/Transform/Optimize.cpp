@@ -5,6 +5,7 @@
 #include "poly/Support/Decline.h"
 #include "poly/Transform/Describe.h"
 #include "poly/Transform/Fusion.h"
+#include "poly/Transform/Schedule/Follow.h"
 #include "poly/Transform/SizeTest.h"
 
 using namespace llvm;
@@ -37,7 +38,7 @@ static Nest holdScalars(const Scop &S, Nest Root) {
 }
 
 Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts,
-                              bool HasSource) {
+                              bool HasSource, Consultation *User) {
   Expected<Dependences> Deps = analyze(S, Opts);
   if (!Deps)
     return Deps.takeError();
@@ -47,10 +48,14 @@ Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts,
   Expected<Choice> Chosen = chooseLoops(S, *Deps, M, Opts);
   if (!Chosen)
     return Chosen.takeError();
+  if (User)
+    if (Error E = consult(*User, S, *Deps, M, Opts, *Chosen))
+      return E;
   Plan P{std::move(S)};
   P.Root = holdScalars(P.Source, std::move(Chosen->Root));
   bool MustGain = HasSource && !Opts.Force;
-  if (MustGain && Chosen->Cycles * MinimumGain > Chosen->CyclesAsWritten)
+  if (MustGain && !(User && User->Asked) &&
+      Chosen->Cycles * MinimumGain > Chosen->CyclesAsWritten)
     return decline("no other order of these loops is expected to be faster");
 
   if (MustGain) {

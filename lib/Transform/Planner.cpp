@@ -13,6 +13,7 @@
 #include "poly/Transform/Distribution.h"
 #include "poly/Transform/RegisterTiling.h"
 #include "poly/Transform/Splitting.h"
+#include "poly/Transform/Steering.h"
 #include "poly/Transform/Threads.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -59,6 +60,7 @@ private:
   Nest loops(const Part &P, ArrayRef<Tile> Outer, Inside Body);
   Nest loops(const Part &P, ArrayRef<Tile> Outer);
 
+  std::optional<Nest> obey(const Part &P);
   std::optional<Nest> placeLocals(Part &P, const Wish &W);
   std::optional<Nest> split(const Part &P, const Wish &W);
   std::optional<Nest> team(const Part &P, const Wish &W);
@@ -86,7 +88,8 @@ template <typename Kind> static Nest nestOf(const Part &P, Kind Node) {
 
 /// Whether \p T would cut the row finer than it is.
 static bool refines(const Part &P, const Tile &T) {
-  return P.tileSize(T.Row).value_or(INT64_MAX) > T.Size;
+  return P.tileSize(T.Row).value_or(INT64_MAX) > T.Size &&
+         (T.Size == 1 || !hasAskedTile(P, T.Row));
 }
 
 static Part cycleOfLead(const Part &P) {
@@ -167,6 +170,8 @@ Nest Planner::plan(Part P) {
     return fail();
   if (P.members().empty())
     return nestOf(P, Sequence());
+  if (std::optional<Nest> N = obey(P))
+    return std::move(*N);
 
   bool Overflows =
       cacheLines(P) * Machine::LineBytes > double(P.env().M.L1Bytes);
@@ -192,6 +197,20 @@ Nest Planner::plan(Part P) {
   if (std::optional<Nest> N = kernel(P, W))
     return std::move(*N);
   return carry(P, W);
+}
+
+/// Adds the next loop that a schedule file asks for. Threads go outside it.
+std::optional<Nest> Planner::obey(const Part &P) {
+  if (!P.env().Opts.Asked || InBlock)
+    return std::nullopt;
+  Wish W(P);
+  std::optional<Tile> Next =
+      nextAskedLoop(P, W.Cycle.lead(), W.Kernels.front(), W.Wanted);
+  if (!Next)
+    return std::nullopt;
+  if (std::optional<Nest> N = team(P, W))
+    return N;
+  return loops(P, *Next);
 }
 
 std::optional<Nest> Planner::placeLocals(Part &P, const Wish &W) {

@@ -81,7 +81,8 @@ private:
 Overlapper::Overlapper(const Scop &S, const Stencil &Grid, const Machine &M,
                        const Options &Opts, const Budget &Spent)
     : S(S), Grid(Grid), M(M), Opts(Opts), Spent(Spent),
-      Sizes(overlappedSizesFor(S, Grid, M)), Radii(Grid.Rank) {
+      Sizes(steered(overlappedSizesFor(S, Grid, M), Grid, Opts)),
+      Radii(Grid.Rank) {
   for (auto [A, Cut] : zip(Grid.Axes, Sizes.Cuts)) {
     Cuts.push_back(overlappedTiles(A, {Sizes.Steps, Cut.Width}));
     Cuts.back().Phases.front().Tiles.Granule = Cut.Granule;
@@ -301,6 +302,7 @@ std::optional<Nest> Overlapper::run(const Dependences &Deps) {
     return std::nullopt;
 
   TimeTiles Root{Tiling::Overlapped, M.L2Bytes / Sizes.PointBytes};
+  Root.Sizes = byDimension(Sizes, Grid);
   for (const Field &F : Fields) {
     Compute = around(Buffer{F.Private, F.Extents}, std::move(Compute));
     Shadow &Own = Root.Shadows.emplace_back(Shadow{F.Shadow});

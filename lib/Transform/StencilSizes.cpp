@@ -11,6 +11,7 @@
 #include "poly/Analysis/AccessPattern.h"
 #include "poly/Analysis/Diagonal.h"
 #include "poly/Transform/Kernel.h"
+#include "poly/Transform/Steering.h"
 
 #include <cmath>
 
@@ -114,4 +115,26 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
          Granule});
   }
   return Sizes;
+}
+
+StencilSizes poly::steered(StencilSizes Sizes, const Stencil &Grid,
+                           const Options &Opts) {
+  if (!Opts.Asked || Opts.Asked->TimeSizes.size() <= Grid.Rank)
+    return Sizes;
+  if (int64_t Steps = Opts.Asked->TimeSizes.front())
+    Sizes.Steps = wholeGranules(Steps, MinSteps);
+  auto Widths = ArrayRef(Opts.Asked->TimeSizes).take_back(Grid.Rank);
+  for (auto [A, Cut] : zip(Grid.Axes, Sizes.Cuts))
+    if (int64_t Width = Widths[A.Dimension])
+      Cut.Width = wholeGranules(Width, Cut.Granule);
+  return Sizes;
+}
+
+SmallVector<int64_t, 4> poly::byDimension(const StencilSizes &Sizes,
+                                          const Stencil &Grid) {
+  SmallVector<int64_t, 4> Result(1 + Grid.Rank);
+  Result.front() = Sizes.Steps;
+  for (auto [A, Cut] : zip(Grid.Axes, Sizes.Cuts))
+    Result[1 + A.Dimension] = Cut.Width;
+  return Result;
 }

@@ -3,6 +3,7 @@
 #include "poly/Transform/Threads.h"
 #include "poly/Support/IslUtils.h"
 #include "poly/Transform/Contraction.h"
+#include "poly/Transform/Steering.h"
 
 #include <cmath>
 #include <numeric>
@@ -57,6 +58,7 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
     return P.allows(T.Row) && confinesLocals(P, T.Row) &&
            (P.env().Opts.Force || P.steps(*P.lead().axis(T.Row)) >= ManySteps);
   });
+  steerThreads(P, Legal);
 
   for (Tile T : Legal)
     if (P.isParallel(T.Row)) {

@@ -57,7 +57,8 @@ TimeTiler::TimeTiler(const Scop &S, const Stencil &Grid,
                      const Dependences &Deps, const Machine &M,
                      const Options &Opts, const Budget &Spent)
     : S(S), Grid(Grid), M(M), Opts(Opts),
-      HasThreads(Opts.Target == Target::OpenMP), Sizes(sizesFor(S, Grid, M)),
+      HasThreads(Opts.Target == Target::OpenMP),
+      Sizes(steered(sizesFor(S, Grid, M), Grid, Opts)),
       Inside(S, Grid.Group, Deps, M, Opts, Spent) {}
 
 std::optional<Nest> TimeTiler::cacheTiles(Region Chosen) {
@@ -157,7 +158,7 @@ std::optional<Nest> TimeTiler::run(const TileShape &Shape) {
   if (!N)
     return std::nullopt;
 
-  TimeTiles Root{Shape.Name};
+  TimeTiles Root{.Shape = Shape.Name, .Sizes = byDimension(Sizes, Grid)};
   // A sweep in place gains from overlapping its recurrences at any size.
   if (First.Behind)
     Root.CachedPoints = M.L2Bytes / Sizes.PointBytes;

@@ -10,11 +10,15 @@
 
 namespace poly {
 
+struct Consultation;
+
 /// Chooses the fastest plan for \p S, or declines if none beats the source.
 /// Where \p HasSource is false there are no loops to beat, and any plan will
-/// do. It opens its own isl budgets.
+/// do. With \p User, it does as that asks, and tells what it chose. It opens
+/// its own isl budgets.
 llvm::Expected<Plan> optimize(Scop S, const Machine &M, const Options &Opts,
-                              bool HasSource = true);
+                              bool HasSource = true,
+                              Consultation *User = nullptr);
 
 } // namespace poly
 

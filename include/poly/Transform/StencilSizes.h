@@ -26,6 +26,14 @@ StencilSizes sizesFor(const Scop &S, const Stencil &Grid, const Machine &M);
 StencilSizes overlappedSizesFor(const Scop &S, const Stencil &Grid,
                                 const Machine &M);
 
+/// \p Sizes, but for those that a schedule file gives.
+StencilSizes steered(StencilSizes Sizes, const Stencil &Grid,
+                     const Options &Opts);
+
+/// \p Sizes as TimeTiles holds them.
+llvm::SmallVector<int64_t, 4> byDimension(const StencilSizes &Sizes,
+                                          const Stencil &Grid);
+
 } // namespace poly
 
 #endif
