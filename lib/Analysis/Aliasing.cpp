@@ -16,7 +16,7 @@ using Kind = Symbol::Kind;
 bool model::areDistinctObjects(const Symbol &A, const Symbol &B) {
   auto Excludes = [](const Symbol &X, const Symbol &Y) {
     if (X.K != Kind::Outside)
-      return false;
+      return X.K == Kind::Scratch;
     const Value *Other = Y.K == Kind::Outside ? Y.Origin : nullptr;
     const auto *Restrict = dyn_cast<Argument>(X.Origin);
     const auto *Global = dyn_cast<GlobalVariable>(X.Origin);
@@ -47,22 +47,23 @@ static bool dependsOn(const SymbolTable &Symbols, const Polynomial &P,
   });
 }
 
-static bool mayWrite(const Nest &N, const Access &Store, const Hoist &H) {
-  std::optional<SymbolId> To = N.Symbols.base(Store.Target.Address);
+static bool mayWrite(const Nest &N, const Polynomial &Address,
+                     const AAMDNodes &Tags, const Hoist &H) {
+  std::optional<SymbolId> To = N.Symbols.base(Address);
   std::optional<SymbolId> From = N.Symbols.base(H.Address);
   // A buffer that rotates is whatever it was before the region.
-  if (To && From &&
-      !N.Symbols.has(
-          N.Symbols[*To].K == Kind::Row ? N.Symbols[*To].Operands.front() : 0,
-          Kind::Table) &&
+  if (To && From && !N.Symbols.tableOf(Address) &&
       areDistinctObjects(N.Symbols[*To], N.Symbols[*From]))
     return false;
   TypeBasedAAResult Types(/*UsingTypeSanitizer=*/false);
   AAResults Aliases(N.Finder.Library);
   Aliases.addAAResult(Types);
-  return !Aliases.isNoAlias(
-      MemoryLocation::getBeforeOrAfter(Store.Pointer, Store.Tags),
-      MemoryLocation::get(H.Load));
+  auto Anywhere = [&](const AAMDNodes &Its) {
+    return MemoryLocation::getBeforeOrAfter(
+        ConstantPointerNull::get(PointerType::getUnqual(H.Ty->getContext())),
+        Its);
+  };
+  return !Aliases.isNoAlias(Anywhere(Tags), Anywhere(H.Load->getAAMetadata()));
 }
 
 void model::requireUnchanged(Nest &N, ArrayRef<Polynomial> Values,
@@ -72,11 +73,19 @@ void model::requireUnchanged(Nest &N, ArrayRef<Polynomial> Values,
           return dependsOn(N.Symbols, P, *H.Value);
         }))
       continue;
-    for (const Access &Store : N.Accesses)
-      if (Store.IsStore && Store.Pointer && Store.At.Position < Position &&
-          mayWrite(N, Store, H))
-        return N.fail("a store may change the pointer or bound that is loaded "
-                      "here; copy that to a local variable before the loops",
-                      H.Load->getDebugLoc());
+    auto ByStore = [&](const Access &Store) {
+      return Store.IsStore && Store.Pointer && Store.At.Position < Position &&
+             mayWrite(N, Store.Target.Address, Store.Tags, H);
+    };
+    // Within one record, it is known exactly what the moves change.
+    auto ByMove = [&](const Hoist &Move) {
+      return Move.IsWritten && Move.At.Position < Position &&
+             !(Move.Address - H.Address).isConstant() &&
+             mayWrite(N, Move.Address, Move.Load->getAAMetadata(), H);
+    };
+    if (any_of(N.Accesses, ByStore) || any_of(N.Hoists, ByMove))
+      return N.fail("a store may change the pointer or bound that is loaded "
+                    "here; copy that to a local variable before the loops",
+                    H.Load->getDebugLoc());
   }
 }

@@ -300,8 +300,10 @@ void AssumptionGatherer::addHoist(const Hoist &H) {
     Entries.Taken = 1;
   else
     requireUnchanged(N, {Entry.Base, Entries.Min, Entries.Max}, EndOfRegion);
-  Footprint Read{Entry.Base, {{Entry.Stride, {Entries}}}, 8};
-  Read.ElementBytes = N.Layout.getTypeStoreSize(H.Load->getType());
+  Footprint Read{Entry.Base,
+                 {{Entry.Stride, {Entries}}},
+                 N.Layout.getTypeStoreSize(H.Ty),
+                 H.IsWritten};
   if (H.Uniform)
     Result.UniformFields.push_back({Read, H.Subtrahend, *H.Uniform});
   if (IsFixed) {
@@ -309,8 +311,10 @@ void AssumptionGatherer::addHoist(const Hoist &H) {
     Read.ElementBytes = 1;
   }
   for (Footprint &Old : Result.Footprints)
-    if (Old.Base == Read.Base && Old.Dimensions[0].Stride == Entry.Stride)
+    if (Old.Base == Read.Base && Old.Dimensions[0].Stride == Entry.Stride) {
+      Old.IsWritten |= H.IsWritten;
       return addInterval(Old.Dimensions[0], Read.Dimensions[0].Subscripts[0]);
+    }
   Result.Footprints.push_back(Read);
 }
 
@@ -385,6 +389,15 @@ Assumptions AssumptionGatherer::run() {
   for (const Requirement &R : N.Requirements)
     if (!N.hasFailed())
       addCheck(R);
+  for (const ScratchUse &A : N.Allocations)
+    if (std::optional<Interval> Bytes =
+            interval(A.Bytes, *N.definer(A.By)->Where))
+      Result.Allocations.push_back(
+          {Symbols.base(Symbols.scratch(A.By)).value_or(0), Bytes->Max});
+    else
+      N.fail("the size of an allocation is not affine; allocate before the "
+             "loops",
+             A.By->getDebugLoc());
   stable_sort(N.Hoists, [](const Hoist &A, const Hoist &B) {
     return A.At.Position < B.At.Position;
   });

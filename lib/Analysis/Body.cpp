@@ -413,6 +413,15 @@ OpId BodyBuilder::recompute(Instruction &I) {
 OpId BodyBuilder::findOrCompute(Instruction &I) {
   auto *Phi = dyn_cast<PHINode>(&I);
   const Access *Own = N.LoadOf.lookup(&I);
+  if (Values.isMoved(I)) {
+    Polynomial P = Values.evaluate(&I, *At.Where).Value;
+    if (N.Symbols.isFixed(P))
+      return polynomial(P, I.getType());
+    N.fail("a field of the records that are swapped is used as data; copy it "
+           "to a local variable before the loops",
+           I.getDebugLoc());
+    return missing(&I);
+  }
   if (Phi && !Own && Values.isInduction(*Phi))
     return polynomial(Values.evaluate(Phi, *At.Where).Value, I.getType());
   if (const Access *Holder = findHolder(N, &I, At))

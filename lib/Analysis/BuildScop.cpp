@@ -138,6 +138,7 @@ void Assembler::alignParameters() {
 
 void Assembler::run(std::vector<Statement> Statements) {
   Ties.LiveOuts = N.LiveOuts;
+  Ties.WriteBacks = N.WriteBacks;
   S.Location = N.R.location();
   llvm::erase_if(Statements, [&](const Statement &Stmt) {
     return holds(Stmt.Domain.intersect_params(N.Context).is_empty());
@@ -169,13 +170,16 @@ static void attempt(Nest &N, ModelledRegion &Result) {
   const std::function<void()> Steps[] = {
       [&] { findDomains(N, Values); },
       [&] { settleContext(N); },
+      [&] { findScratch(N, Values); },
       [&] { findAccesses(N, Values); },
+      [&] { findRanges(N, Values); },
       [&] { dropOverwrittenHoists(N); },
       [&] { findShapes(N); },
       [&] { findTemporaries(N); },
       [&] { findLiveOuts(N, Values); },
       [&] { placeScalars(N, Values); },
       [&] { Statements = formStatements(N, Values); },
+      [&] { Values.settleRecords(); },
       [&] { dropOverwrittenHoists(N); },
       [&] { settleContext(N); },
       [&] { Result.Ties.Assumed = gatherAssumptions(N); },
@@ -198,6 +202,7 @@ Expected<ModelledRegion> poly::buildScop(const Region &R, RegionFinder &Finder,
     N.MayGuess = MayGuess;
     attempt(N, Result);
     Result.IsGuess = N.HasGuessed;
+    Result.IsBold = N.IsBold;
     if (Error Exhausted = Limit.check("modelling the nest"))
       return Exhausted;
     if (N.shouldRetry())

@@ -210,6 +210,8 @@ bool Indices::assumeComparison(ICmpInst &Compare, bool Truth, Place &At,
         {B - A, INT64_MIN, INT64_MAX, true, &At, N.Now, Failure});
   } else if (Predicate == ICmpInst::ICMP_EQ) {
     N.require(B - A, 0, 0, At, Failure);
+    if (Failure != failure::Exits && Symbols.isFixed(B - A))
+      N.equate(A, B, Failure);
   } else if (ICmpInst::isUnsigned(Predicate) && A.isConstant() &&
              A.constant() < 0) {
     return false;

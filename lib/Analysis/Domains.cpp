@@ -221,6 +221,8 @@ void DomainFinder::branch(Block &B) {
     N.fail("the nest is always left early", Last->getDebugLoc());
   else if (BasicBlock *Only = B.IR->getUniqueSuccessor())
     addEdge(B, Only, {});
+  else if (auto *Allocation = dyn_cast<InvokeInst>(Last))
+    addEdge(B, Allocation->getNormalDest(), {});
   else if (auto *Branch = dyn_cast<BranchInst>(Last))
     branch(B, *Branch);
   else
@@ -301,6 +303,8 @@ void DomainFinder::visitLoop(Loop &Source, Block &Header) {
   size_t FirstPlace = N.Places.size();
   Header.Where = &N.addPlace(&L, atDepth(Before.Domain, L.Depth));
   number(Header);
+  if (L.Depth == 1 && N.R.Loops.size() == 1)
+    Values.followRecords(L);
   L.First = Values.naturalStart(L);
   Header.Where->Domain = Header.Where->Domain.intersect(whereNonNegative(
       N.affine(N.Symbols.counter(L.Depth) - L.First, *Header.Where)));

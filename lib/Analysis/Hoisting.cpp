@@ -75,11 +75,12 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
   Point Where = N.pointOf(Load);
   Polynomial Address = evaluate(Load.getPointerOperand(), *Where.Where).Value;
   std::optional<SymbolId> Base = Symbols.base(Address);
-  if (!Base || Symbols[*Base].Depth ||
+  if (!Base || Symbols[*Base].Depth || Symbols[*Base].K == Kind::Scratch ||
+      (Moved && Moved->isWritten(Address, N.Layout.getTypeStoreSize(Ty))) ||
       (!Symbols.isFixed(Address) &&
        !Symbols.isAffine(Address - Polynomial::of(*Base))))
     return std::nullopt;
-  Hoist New{&Load, Address, Where};
+  Hoist New{&Load, Ty, Address, Where};
   const Value *Pointer = Load.getPointerOperand();
   New.IsSafe = !N.definer(Pointer->stripInBoundsConstantOffsets()) &&
                isDereferenceablePointer(Pointer, Ty, N.Layout);
@@ -116,6 +117,14 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
   return Index{Result};
 }
 
+/// The buffer that a row of a table is when its loop's counter is \p Step.
+static Polynomial bufferIn(int64_t Step, const Symbol &Row,
+                           SymbolTable &Symbols) {
+  Polynomial Entry = Symbols.withCounter(Row.Operands.front(), Row.Depth, Step);
+  std::optional<SymbolId> Table = Entry.withoutConstant().asSymbol();
+  return Table ? Symbols[*Table].Operands[Entry.constant() / 8] : Entry;
+}
+
 Polynomial Indices::withoutAddresses(const Polynomial &P) {
   Polynomial Addresses = P.filter([&](const Polynomial::Term &T) {
     return T.Symbols.size() == 1 && Symbols.isAddress(T.Symbols.front());
@@ -127,10 +136,26 @@ Polynomial Indices::withoutAddresses(const Polynomial &P) {
     return P - Addresses + Symbols.sum(Addresses);
 
   // The end of a row less its start is its length.
-  const Symbol &End = Symbols[Terms[Terms[0].Factor < 0].Symbols.front()];
-  const Symbol &Start = Symbols[Terms[Terms[0].Factor > 0].Symbols.front()];
+  SymbolId EndId = Terms[Terms[0].Factor < 0].Symbols.front();
+  SymbolId StartId = Terms[Terms[0].Factor > 0].Symbols.front();
+  const Symbol &End = Symbols[EndId], &Start = Symbols[StartId];
   if (End.K != Kind::Row || Start.K != Kind::Row)
     return P;
+  if (const Symbol *Ends = Symbols.tableOf(Polynomial::of(EndId))) {
+    const Symbol *Starts = Symbols.tableOf(Polynomial::of(StartId));
+    if (!Starts || Starts->Operands.size() != Ends->Operands.size() ||
+        End.Depth != Start.Depth)
+      return P;
+    SmallVector<Polynomial> Lengths;
+    for (int64_t Step : seq<int64_t>(Ends->Operands.size()))
+      Lengths.push_back(withoutAddresses(bufferIn(Step, End, Symbols) -
+                                         bufferIn(Step, Start, Symbols)));
+    if (any_of(Lengths, [&](auto &L) { return Symbols.hasAddress(L); }))
+      return P;
+    for (const Polynomial &Length : Lengths)
+      N.equate(Length, Lengths.front(), failure::Changes);
+    return P - Addresses + *min_element(Lengths);
+  }
   Polynomial Distance = Start.Operands.front() - End.Operands.front();
   auto It = find_if(N.Hoists, [&](const Hoist &H) {
     return H.Address == End.Operands.front();

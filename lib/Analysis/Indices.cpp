@@ -73,7 +73,11 @@ Index Indices::evaluateInstruction(Instruction &I, Place &At) {
   std::optional<Index> Result;
   if (bitsOf(&I) == 1)
     return opaque(I, At);
-  if (auto *Phi = dyn_cast<PHINode>(&I)) {
+  if (isMoved(I)) {
+    Result = valueWith(Moved->historyOf(&I), I.getType());
+  } else if (Definer && N.Finder.roleOf(I) == Role::Allocates) {
+    Result = Index{Symbols.scratch(&I)};
+  } else if (auto *Phi = dyn_cast<PHINode>(&I)) {
     if (Definer)
       Result = Definer->isHeader()
                    ? induction(*Phi)
@@ -170,6 +174,8 @@ std::optional<Polynomial> Indices::fixed(Value *V) {
   if (auto It = Fixed.find(V); It != Fixed.end())
     return It->second;
   auto &I = *cast<Instruction>(V);
+  if (N.Finder.roleOf(I) == Role::Allocates)
+    return Symbols.scratch(&I);
   SaveAndRestore Deeper(Recursion, Recursion + 1);
   if (Recursion > MaxRecursion || !canCopyToGuard(I))
     return std::nullopt;
@@ -352,7 +358,7 @@ std::optional<Polynomial> Indices::divideExactly(const Polynomial &P,
     Polynomial Multiple = Symbols.quotient(Whole, Divisor) * Divisor;
     N.Requirements.push_back(
         {Whole - Multiple, 0, 0, false, &At, N.Now, failure::Stride});
-    N.Equals[*Best] = Multiple;
+    N.addEqual(*Best, Multiple);
   }
 }
 
@@ -556,7 +562,26 @@ std::optional<Index> Indices::byData(Value *Condition, const Index &Then,
                Then.IsExtended && Else.IsExtended};
 }
 
+/// Whether a loop of the region ends when its counter reaches \p Bound.
+static bool endsLoop(const Value &Bound, const Nest &N) {
+  return any_of(Bound.users(), [&](const User *Test) {
+    const auto *Compare = dyn_cast<ICmpInst>(Test);
+    const Loop *L =
+        Compare ? N.Finder.Loops.getLoopFor(Compare->getParent()) : nullptr;
+    return L && L->getLatchCmpInst() == Compare &&
+           any_of(N.R.Loops, [&](const Loop *Top) { return Top->contains(L); });
+  });
+}
+
 std::optional<Index> Indices::select(SelectInst &Select, Place &At) {
+  // flang makes all extents zero if one is.
+  Value *Other, *Extent;
+  if (match(&Select, m_Select(m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(Other),
+                                             m_Zero()),
+                              m_Zero(), m_Value(Extent))) &&
+      !isa<Constant>(Extent) && endsLoop(Select, N) && fixed(Other) &&
+      assume(Select.getCondition(), false, N.top(), failure::Empty))
+    return evaluate(Extent, At);
   if (!N.definer(&Select))
     return std::nullopt;
   isl::set True = condition(Select.getCondition(), At);

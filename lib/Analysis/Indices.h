@@ -10,7 +10,7 @@
 #ifndef POLY_LIB_ANALYSIS_INDICES_H
 #define POLY_LIB_ANALYSIS_INDICES_H
 
-#include "Nest.h"
+#include "Records.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
@@ -65,6 +65,20 @@ public:
   /// Whether memory has not changed since \p Load, which precedes the region.
   bool isCurrentOnEntry(const llvm::LoadInst &Load);
 
+  // Swaps.cpp
+  /// Looks for descriptors that the outermost loop \p L moves about.
+  void followRecords(const Level &L);
+  /// Whether \p I moves such a descriptor, or reads what was moved.
+  bool isMoved(const llvm::Instruction &I) const {
+    return Moved && Moved->accountsFor(I);
+  }
+  int64_t bytesMovedBy(const llvm::Instruction &I) const;
+  /// What \p Call finds at \p Offset in one of its descriptors.
+  std::optional<Polynomial> field(llvm::CallBase &Call, unsigned Argument,
+                                  int64_t Offset, llvm::Type *Ty);
+  /// Has the descriptors read before the new version, and written after it.
+  void settleRecords();
+
 private:
   Index evaluateInstruction(llvm::Instruction &I, Place &At);
   std::optional<Index> arithmetic(llvm::Instruction &I, Place &At);
@@ -100,9 +114,17 @@ private:
   std::optional<Index> merge(llvm::PHINode &Phi, llvm::ArrayRef<Edge *> Edges,
                              Place &At);
   std::optional<Index> induction(llvm::PHINode &Phi);
-  std::optional<Index> rotation(llvm::PHINode &Phi);
   std::optional<Polynomial> guessStep(llvm::PHINode &Phi);
   void confirmStep(llvm::PHINode &Phi);
+
+  std::optional<Index> rotation(llvm::PHINode &Phi);
+  std::optional<Index> inTurn(llvm::SmallVector<Polynomial> Buffers,
+                              const Level &L);
+  std::optional<Index> onEntry(Records::Slot From, llvm::Type *Ty);
+  std::optional<Index> valueWith(std::optional<Records::History> H,
+                                 llvm::Type *Ty);
+  int64_t addWriteBack(Records::Slot First, int64_t Room);
+  void hoistCell(Records::Slot First, llvm::Type *Ty);
 
   std::optional<Index> load(llvm::LoadInst &Load, Place &At);
   Polynomial onFirstIteration(Polynomial P, const Level *In);
@@ -120,6 +142,9 @@ private:
   llvm::DenseMap<std::pair<llvm::Value *, Place *>, Index> Evaluated;
   llvm::DenseMap<llvm::Value *, std::optional<Polynomial>> Fixed;
   llvm::MapVector<llvm::PHINode *, Induction> Inductions;
+  std::optional<Records> Moved;
+  /// The fields of records whose first values are used.
+  llvm::SmallVector<std::pair<Records::Slot, llvm::Type *>> Cells;
   unsigned Recursion = 0;
 };
 

@@ -55,8 +55,7 @@ std::optional<Index> Indices::merge(PHINode &Phi, ArrayRef<Edge *> Edges,
   return cases(Cases, At);
 }
 
-/// What \p Phi gets from the previous iteration, if that is one value.
-static Value *nextValue(const PHINode &Phi, const Loop &L) {
+Value *model::nextValue(const PHINode &Phi, const Loop &L) {
   Value *Next = nullptr;
   for (auto [From, Incoming] : zip(Phi.blocks(), Phi.incoming_values())) {
     if (!L.contains(From))
@@ -205,53 +204,6 @@ std::optional<Polynomial> Indices::guessStep(PHINode &Phi) {
   return Step;
 }
 
-/// Buffers that change places in each iteration are rows of a small table.
-std::optional<Index> Indices::rotation(PHINode &Phi) {
-  constexpr unsigned MaxPeriod = 4;
-  Block &Header = *N.definer(&Phi);
-  const Level &L = *Header.Where->In;
-  SmallSetVector<PHINode *, 4> Ring;
-  Value *Next = &Phi;
-  for (;;) {
-    auto *Member = dyn_cast_or_null<PHINode>(Next);
-    if (!Member || Member->getParent() != Header.IR || Ring.size() > MaxPeriod)
-      return std::nullopt;
-    if (!Ring.insert(Member))
-      break;
-    Next = nextValue(*Member, *L.Source);
-    while (isa_and_present<IntToPtrInst, PtrToIntInst>(Next) &&
-           N.Layout.getTypeSizeInBits(Next->getType()) == 64)
-      Next = cast<CastInst>(Next)->getOperand(0);
-  }
-  SmallVector<Polynomial> Buffers;
-  for (PHINode *Member : Ring) {
-    std::optional<Index> First =
-        merge(*Member, Header.Entries, *Header.Entries.front()->Where);
-    if (!First || !Symbols.isFixed(First->Value) || !Symbols.base(First->Value))
-      return std::nullopt;
-    Buffers.push_back(First->Value);
-  }
-  // Phis that only lead into the ring must already repeat it.
-  unsigned Period = Ring.end() - find(Ring, Next);
-  for (unsigned I = Period; I < Buffers.size(); ++I)
-    if (Buffers[I] != Buffers[I - Period])
-      return std::nullopt;
-  Buffers.resize(Period);
-  if (Period == 1)
-    return std::nullopt;
-
-  // All members of the ring share one table.
-  auto *Least = std::min_element(Buffers.begin(), Buffers.end());
-  int64_t Phase = Buffers.end() - Least;
-  std::rotate(Buffers.begin(), Least, Buffers.end());
-  isl::pw_aff Turn =
-      N.affine(Symbols.counter(L.Depth) - L.First + Phase % Period,
-               *Header.Where)
-          .mod(isl::val(N.Ctx, long(Period)));
-  return Index{
-      Symbols.row(Symbols.table(Buffers) + Symbols.function(Turn, Period) * 8)};
-}
-
 std::optional<Index> Indices::induction(PHINode &Phi) {
   if (auto *It = Inductions.find(&Phi); It != Inductions.end())
     return It->second.Value;
@@ -305,6 +257,7 @@ void Indices::confirmStep(PHINode &Phi) {
     };
     if (Step.isZero() && IsUnknown(Next) && IsUnknown(Now.Value)) {
       N.require(Next - Now.Value, 0, 0, At, failure::Changes);
+      N.equate(Next, Now.Value, failure::Changes);
       continue;
     }
     bool HasOtherStep = Symbols.depth(Error) < At.depth() &&
@@ -369,6 +322,8 @@ bool Indices::isInduction(PHINode &Phi) {
   Block &Definer = *N.definer(&Phi);
   if (!isIndexType(Phi.getType()) || Phi.getType()->isIntegerTy(1))
     return false;
+  if (isMoved(Phi))
+    return true;
   if (!Definer.isHeader()) {
     // Only what control or addresses needed is known to be free of data.
     for (const auto &[Key, X] : Evaluated)
@@ -394,7 +349,7 @@ bool Indices::isIndex(Value *V, unsigned Steps) {
   V = N.resolve(V);
   if (!isIndexType(V->getType()))
     return false;
-  if (fixed(V))
+  if (fixed(V) || isMoved(*cast<Instruction>(V)))
     return true;
   if (auto *Phi = dyn_cast<PHINode>(V))
     return isInduction(*Phi) || (N.definer(Phi)->isHeader() && rotation(*Phi));

@@ -45,6 +45,14 @@ Block *Nest::definer(const Value *V) const {
   return I ? BlockOf.lookup(I->getParent()) : nullptr;
 }
 
+SmallVector<Instruction *> Nest::instructions() const {
+  SmallVector<Instruction *> All;
+  for (const Block &B : drop_end(drop_begin(Blocks)))
+    if (!B.Entries.empty())
+      append_range(All, make_pointer_range(*B.IR));
+  return All;
+}
+
 Point Nest::pointOf(const Instruction &I) const {
   Block *B = definer(&I);
   return {B, B->Where, PositionOf.lookup(&I)};
@@ -82,6 +90,12 @@ Polynomial Nest::withEquals(const Polynomial &P) const {
   });
 }
 
+void Nest::addEqual(SymbolId Id, const Polynomial &Value) {
+  Equals[Id] = Value;
+  for (auto &[Other, Old] : Equals)
+    Old = withEquals(Old);
+}
+
 bool Nest::isNonNegative(const Polynomial &P, const Place &At) const {
   if (P.isConstant())
     return P.constant() >= 0;
@@ -108,6 +122,23 @@ void Nest::require(const Polynomial &P, int64_t Min, int64_t Max, Place &At,
       return;
   }
   Requirements.push_back({P, Min, Max, false, &At, Now, Failure});
+}
+
+void Nest::equate(const Polynomial &A, const Polynomial &B, StringRef Failure) {
+  Polynomial Difference = withEquals(A - B);
+  if (Difference.isZero())
+    return;
+  Requirements.push_back({A - B, 0, 0, false, &top(), Now, Failure});
+  if (!Symbols.isFixed(Difference) || Symbols.hasAddress(Difference))
+    return;
+  // The latest symbol that stands alone gives way to the rest.
+  for (const Polynomial::Term &T : Difference.terms()) {
+    if (T.Symbols.size() != 1 || AbsoluteValue(T.Factor) != 1)
+      continue;
+    Polynomial Rest = Polynomial::of(T.Symbols[0]) - Difference * T.Factor;
+    if (!Rest.mentions([&](SymbolId Id) { return Id == T.Symbols[0]; }))
+      return addEqual(T.Symbols[0], Rest);
+  }
 }
 
 void Nest::exclude(const isl::set &Forbidden, Place &At, StringRef Failure) {

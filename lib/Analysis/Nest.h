@@ -18,6 +18,7 @@
 namespace poly::model {
 
 struct Block;
+class Indices;
 
 /// A loop, or the region itself at depth zero.
 struct Level {
@@ -112,7 +113,9 @@ struct Exclusion {
 
 /// A load from a fixed address, or from a table of rows, done by the guard.
 struct Hoist {
-  llvm::LoadInst *Load = nullptr;
+  /// The load, or what first touches a field of a descriptor that is moved.
+  llvm::Instruction *Load = nullptr;
+  llvm::Type *Ty = nullptr;
   Polynomial Address;
   Point At;
   /// Whether the address is valid even if the original does not get there.
@@ -122,6 +125,14 @@ struct Hoist {
   /// Set for a field that must be the same in all entries.
   std::optional<Polynomial> Uniform;
   std::optional<int64_t> Subtrahend;
+  /// Set, with no Value, for bytes that are written after the new version.
+  bool IsWritten = false;
+};
+
+/// Memory that lives for one iteration.
+struct ScratchUse {
+  llvm::Instruction *By = nullptr;
+  Polynomial Bytes;
 };
 
 struct Element {
@@ -177,7 +188,7 @@ struct Shape {
 struct Corrections {
   /// The step of a header phi, or nothing if it is no induction variable.
   llvm::DenseMap<const llvm::PHINode *, std::optional<Polynomial>> Steps;
-  llvm::SmallPtrSet<const llvm::LoadInst *, 4> Overwritten;
+  llvm::SmallPtrSet<const llvm::Instruction *, 4> Overwritten;
 };
 
 /// What the trace says when an assumption fails.
@@ -188,6 +199,7 @@ constexpr llvm::StringLiteral Exits = "the nest is left early";
 constexpr llvm::StringLiteral Stride = "a stride is unusual";
 constexpr llvm::StringLiteral Overlaps = "arrays overlap";
 constexpr llvm::StringLiteral Changes = "a bound changes";
+constexpr llvm::StringLiteral Reallocates = "an array is allocated anew";
 } // namespace failure
 
 class Nest {
@@ -217,18 +229,22 @@ public:
   std::vector<Requirement> Requirements;
   std::vector<Exclusion> Exclusions;
   std::vector<Hoist> Hoists;
-  /// Symbols that are assumed to be a constant, or a multiple of another.
+  /// Symbols that are assumed to equal something else.
   std::map<SymbolId, Polynomial> Equals;
 
+  std::vector<ScratchUse> Allocations;
   std::deque<Access> Accesses;
   std::vector<Shape> Shapes;
   /// The load that gives a load's or phi's value.
   llvm::DenseMap<const llvm::Value *, const Access *> LoadOf;
   std::vector<LiveOut> LiveOuts;
+  std::vector<WriteBack> WriteBacks;
 
   /// Whether to assume unit strides where that is a toss-up, and if that was
   /// done.
   bool MayGuess = false, HasGuessed = false;
+  /// See ModelledRegion.
+  bool IsBold = false;
   /// The order that new assumptions get.
   Order Now = 0;
   /// The room between two instructions, for the stores of scalars.
@@ -238,6 +254,8 @@ public:
   Place &addPlace(const Level *In, const isl::set &Domain);
   /// The block that defines \p V, or null if that is not in the region.
   Block *definer(const llvm::Value *V) const;
+  /// Those of the region that may run, in order.
+  llvm::SmallVector<llvm::Instruction *> instructions() const;
   Point pointOf(const llvm::Instruction &I) const;
   /// The end of \p E, or for a backedge the end of the iteration.
   Point pointOn(const Edge &E, const Block &To) const;
@@ -251,11 +269,15 @@ public:
     return Symbols.affine(P, At.depth());
   }
   Polynomial withEquals(const Polynomial &P) const;
+  void addEqual(SymbolId Id, const Polynomial &Value);
   /// Whether \p P is known to be at least zero throughout \p At.
   bool isNonNegative(const Polynomial &P, const Place &At) const;
 
   void require(const Polynomial &P, int64_t Min, int64_t Max, Place &At,
                llvm::StringRef Failure);
+  /// Assumes that two fixed values are equal, so that one can stand for both.
+  void equate(const Polynomial &A, const Polynomial &B,
+              llvm::StringRef Failure);
   void exclude(const isl::set &Forbidden, Place &At, llvm::StringRef Failure);
 
   /// Gives up. Only the first reason is kept.

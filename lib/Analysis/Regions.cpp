@@ -5,6 +5,7 @@
 #include "poly/Support/Remarks.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -43,8 +44,34 @@ bool poly::isComplexArithmetic(StringRef Name) {
   return Name == "__mulsc3" || Name == "__muldc3";
 }
 
-/// Whether \p I saves or restores the stack within one iteration. A region has
-/// no alloca, so that does nothing.
+RuntimeCall poly::runtimeCall(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || Call->arg_size() < 3 || !Call->use_empty() ||
+      !Call->getArgOperand(0)->getType()->isPointerTy() ||
+      !Call->getArgOperand(1)->getType()->isPointerTy())
+    return RuntimeCall::None;
+  return StringSwitch<RuntimeCall>(Call->getCalledOperand()->getName())
+      .Case("_FortranAAssign", RuntimeCall::Assign)
+      .Case("_FortranAMoveAlloc", RuntimeCall::MoveAlloc)
+      .Default(RuntimeCall::None);
+}
+
+static bool isPlainAllocation(const CallBase &Call,
+                              const TargetLibraryInfo &Library) {
+  if (!isRemovableAlloc(&Call, &Library) ||
+      !Call.hasFnAttr(Attribute::AllocSize) ||
+      !getInitialValueOfAllocation(&Call, &Library,
+                                   Type::getInt8Ty(Call.getContext())))
+    return false;
+  const Value *Alignment = getAllocAlignment(&Call, &Library);
+  uint64_t Bytes = 1;
+  return (!Alignment || match(Alignment, m_ConstantInt(Bytes))) &&
+         std::max(Bytes, Call.getRetAlign().valueOrOne().value()) <=
+             ScratchAlignment;
+}
+
+/// Whether \p I saves or restores the stack within one iteration. The new
+/// version has no alloca, so that does nothing there.
 static bool bracketsIteration(const Instruction &I, const LoopInfo &Loops) {
   const Value *Save = &I;
   match(&I, m_Intrinsic<Intrinsic::stackrestore>(m_Value(Save)));
@@ -66,7 +93,17 @@ static Role roleOfCall(const CallBase &Call, const TargetLibraryInfo &Library) {
     if ((Intrinsic->isAssumeLikeIntrinsic() && Call.getType()->isVoidTy()) ||
         Intrinsic->getIntrinsicID() == Intrinsic::prefetch)
       return Role::Hint;
+  if (isPlainAllocation(Call, Library))
+    return Role::Allocates;
+  if (getFreedOperand(&Call, &Library))
+    return Role::Frees;
+  if (runtimeCall(Call) != RuntimeCall::None)
+    return Role::UsesDescriptors;
   const Function *Callee = Call.getCalledFunction();
+  // rustc calls an empty function of this name before each allocation.
+  if (Callee && isa<CallInst>(Call) &&
+      Callee->getName().contains("__rust_no_alloc_shim_is_unstable"))
+    return Role::Hint;
   if (Callee && isa<CallInst>(Call) && isComplexArithmetic(Callee->getName()) &&
       all_of(Call.args(),
              [](Value *V) { return V->getType()->isFloatingPointTy(); }))
@@ -99,9 +136,20 @@ Role RegionFinder::roleOf(const Instruction &I) const {
                : Role::Access;
   if (I.isTerminator())
     return isa<BranchInst, SwitchInst>(I) ? Role::Pure : Role::Unsupported;
-  return I.mayReadOrWriteMemory() || I.isEHPad() || isa<AllocaInst>(I)
-             ? Role::Unsupported
-             : Role::Pure;
+  if (const auto *Local = dyn_cast<AllocaInst>(&I))
+    return Local->getAlign() <= ScratchAlignment &&
+                   !Local->getAllocatedType()->isScalableTy()
+               ? Role::Allocates
+               : Role::Unsupported;
+  return I.mayReadOrWriteMemory() || I.isEHPad() ? Role::Unsupported
+                                                 : Role::Pure;
+}
+
+bool RegionFinder::managesMemory(const BasicBlock *Block) const {
+  return any_of(*Block, [&](const Instruction &I) {
+    return is_contained({Role::Allocates, Role::Frees, Role::UsesDescriptors},
+                        roleOf(I));
+  });
 }
 
 static std::string whyUnsupported(const Instruction &I) {
@@ -267,6 +315,16 @@ BasicBlock *RegionFinder::findColdSuccessor(BasicBlock &Block) const {
     return testsTripCount(Condition, OnThen.getArrayRef()) ? Else : nullptr;
   if (Weight(OnElse) > Weight(OnThen))
     return testsTripCount(Condition, OnElse.getArrayRef()) ? Then : nullptr;
+
+  // Containers neither allocate nor free when they are empty.
+  auto Allocates = [&](BasicBlock *Side) {
+    return Around && any_of(Around->blocks(), [&](const BasicBlock *B) {
+             return Dominators.dominates(BasicBlockEdge(&Block, Side), B) &&
+                    managesMemory(B);
+           });
+  };
+  if (Allocates(Then) != Allocates(Else))
+    return Allocates(Then) ? Else : Then;
   return nullptr;
 }
 
@@ -317,7 +375,8 @@ Expected<Region> RegionFinder::regionFrom(Loop &First, unsigned MaxLoops) {
   for (BasicBlock *Block = First.getHeader(); Block && Path.insert(Block);) {
     Loop *L = Loops.getLoopFor(Block);
     if (L == Around) {
-      if ((L && Block == L->getHeader()) || errorToBool(screen(*Block)))
+      if ((L && Block == L->getHeader()) || errorToBool(screen(*Block)) ||
+          managesMemory(Block))
         break;
       Block = likelySuccessor(*Block);
       continue;
@@ -325,14 +384,17 @@ Expected<Region> RegionFinder::regionFrom(Loop &First, unsigned MaxLoops) {
     if (!L || L->getParentLoop() != Around || Block != L->getHeader())
       break;
     Instructions += instructionsIn(*L);
-    if (L != &First &&
-        (R.Loops.size() == MaxLoops || Instructions > MaxInstructions ||
-         isKeptOriginal(*L) != isKeptOriginal(First) ||
-         errorToBool(screen(*L))))
+    bool StandsAlone = any_of(
+        L->blocks(), [&](const BasicBlock *B) { return managesMemory(B); });
+    if (L != &First && (StandsAlone || R.Loops.size() == MaxLoops ||
+                        Instructions > MaxInstructions ||
+                        isKeptOriginal(*L) != isKeptOriginal(First) ||
+                        errorToBool(screen(*L))))
       break;
     R.Loops.push_back(L);
     R.Path.assign(Path.begin(), Path.end());
-    Block = R.Exit = mainExit(*L);
+    R.Exit = mainExit(*L);
+    Block = StandsAlone ? nullptr : R.Exit;
   }
   return R;
 }

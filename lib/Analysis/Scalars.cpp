@@ -14,6 +14,7 @@
 
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
 using namespace poly;
@@ -366,12 +367,9 @@ SmallVector<Access *> model::storesInOrder(Nest &N) {
 }
 
 SmallVector<Instruction *> model::errnoCalls(const Nest &N) {
-  SmallVector<Instruction *> Calls;
-  for (const Block &B : drop_end(drop_begin(N.Blocks)))
-    for (Instruction &I : *B.IR)
-      if (!B.Entries.empty() && N.Finder.roleOf(I) == Role::SetsErrno)
-        Calls.push_back(&I);
-  return Calls;
+  return filter_to_vector(N.instructions(), [&](const Instruction *I) {
+    return N.Finder.roleOf(*I) == Role::SetsErrno;
+  });
 }
 
 void model::placeScalars(Nest &N, Indices &Values) {

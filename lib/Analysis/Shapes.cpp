@@ -207,7 +207,9 @@ void ShapeFinder::borrow() {
 /// the subscripts.
 void ShapeFinder::moveIntoBase(const Polynomial &Stride,
                                ArrayRef<Polynomial *> Values) {
-  if (Result.Kind == Array::Storage::Rows)
+  std::optional<SymbolId> Table = Result.Base.asSymbol();
+  bool HasRows = Result.Kind == Array::Storage::Rows;
+  if (HasRows && (!Table || Symbols[*Table].K != Kind::Table))
     return;
   Polynomial Common = Values.front()->filter([&](const Polynomial::Term &T) {
     return !T.Symbols.empty() && Symbols.isFixed({T.Symbols, 1}) &&
@@ -215,7 +217,10 @@ void ShapeFinder::moveIntoBase(const Polynomial &Stride,
              return is_contained(P->terms(), T);
            });
   });
-  Result.Base += Common * Stride;
+  auto Shifted = [&](const Polynomial &Base) { return Base + Common * Stride; };
+  Result.Base =
+      HasRows ? Symbols.table(map_to_vector(Symbols[*Table].Operands, Shifted))
+              : Shifted(Result.Base);
   for (Polynomial *P : Values)
     *P -= Common;
 }

@@ -14,8 +14,14 @@ namespace poly::model {
 /// Finds the blocks that run, and in which iterations.
 void findDomains(Nest &N, Indices &Values);
 
+/// Finds the allocations, and makes sure that each ends with its iteration.
+void findScratch(Nest &N, Indices &Values);
+
 /// Finds the loads and stores, with their addresses.
 void findAccesses(Nest &N, Indices &Values);
+
+/// Adds loops for the calls that fill or copy many elements.
+void findRanges(Nest &N, Indices &Values);
 
 /// Starts again if the nest evidently writes what was taken to be fixed.
 void dropOverwrittenHoists(Nest &N);

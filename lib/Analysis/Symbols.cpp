@@ -116,6 +116,13 @@ Polynomial SymbolTable::table(ArrayRef<Polynomial> Pointers) {
                  .Name = "buffers"});
 }
 
+Polynomial SymbolTable::scratch(Value *Allocation) {
+  return intern({.K = Kind::Scratch,
+                 .Ty = PointerTy,
+                 .Origin = Allocation,
+                 .Name = "temporary"});
+}
+
 std::optional<Polynomial> SymbolTable::polynomialOf(const isl::aff &F) {
   std::optional<SmallVector<int64_t, 4>> Factors = coefficients(F);
   std::optional<int64_t> Constant = toInteger(F.constant_val());
@@ -202,6 +209,14 @@ std::optional<SymbolId> SymbolTable::base(const Polynomial &P) const {
         return any_of(T.Symbols, [&](SymbolId Id) { return isAddress(Id); });
       })
       .asSymbol();
+}
+
+const Symbol *SymbolTable::tableOf(const Polynomial &P) const {
+  std::optional<SymbolId> Row = base(P);
+  if (!Row || Symbols[*Row].K != Kind::Row)
+    return nullptr;
+  std::optional<SymbolId> Table = base(Symbols[*Row].Operands.front());
+  return Table && Symbols[*Table].K == Kind::Table ? &Symbols[*Table] : nullptr;
 }
 
 Factored SymbolTable::factor(const Polynomial &P) const {

@@ -10,6 +10,10 @@ using namespace poly::model;
 void model::findTemporaries(Nest &N) {
   for (Shape &S : N.Shapes) {
     std::optional<SymbolId> Base = N.Symbols.base(S.Base);
+    if (Base && N.Symbols[*Base].K == Symbol::Kind::Scratch) {
+      S.Dies = true;
+      S.OnEntry = Array::Contents::Undefined;
+    }
     if (S.Kind != Array::Storage::Strided || !Base ||
         N.Symbols[*Base].K != Symbol::Kind::Outside)
       continue;

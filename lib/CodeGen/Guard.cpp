@@ -87,6 +87,9 @@ void Guard::emitChecksBefore(Order Position) {
 
 void Guard::emit(const SizeTest &Size) {
   constexpr StringLiteral TooSmall = "too little work";
+  while (Allocated.size() < Assumed.Allocations.size())
+    B.CreateStore(Constant::getNullValue(B.getPtrTy()),
+                  Allocated.emplace_back(createSlot(B, B.getPtrTy())));
   Value *Work = work(Size);
   if (Work)
     test(B.CreateFCmpOGE(Work, ConstantFP::get(B.getDoubleTy(), Size.Minimum)),

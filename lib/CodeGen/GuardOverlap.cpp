@@ -9,7 +9,8 @@ using namespace poly;
 using namespace poly::model;
 
 bool poly::guardAllocates(const Bindings &Ties) {
-  return any_of(Ties.Assumed.Footprints, std::mem_fn(&Footprint::HasRows));
+  return !Ties.Assumed.Allocations.empty() ||
+         any_of(Ties.Assumed.Footprints, std::mem_fn(&Footprint::HasRows));
 }
 
 Guard::Box Guard::boxOf(const Footprint &F) {

@@ -155,6 +155,33 @@ Value *Guard::hoistedLoad(SymbolId Id) {
                              Align(1)));
 }
 
+Value *Guard::allocate(SymbolId Id) {
+  for (auto [Wanted, Slot] : zip(Assumed.Allocations, Allocated)) {
+    if (Wanted.Address != Id)
+      continue;
+    Value *Alignment = B.getInt64(ScratchAlignment);
+    Value *Bytes =
+        B.CreateAnd(add(number(Wanted.Bytes), Alignment), -ScratchAlignment);
+    test(B.CreateICmpULE(Bytes, B.getInt64(MaxParameter)),
+         "a size is too large");
+    Value *Memory = B.CreateCall(
+        B.GetInsertBlock()->getModule()->getOrInsertFunction(
+            "aligned_alloc", B.getPtrTy(), B.getInt64Ty(), B.getInt64Ty()),
+        {Alignment, Bytes});
+    B.CreateStore(Memory, Slot);
+    test(B.CreateIsNotNull(Memory), "no scratch memory");
+    return Memory;
+  }
+  return nullptr;
+}
+
+void Guard::release() {
+  for (Value *Slot : Allocated)
+    B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
+                     "free", B.getVoidTy(), B.getPtrTy()),
+                 B.CreateLoad(B.getPtrTy(), Slot));
+}
+
 Value *Guard::emitSymbol(SymbolId Id) {
   const Symbol &S = Symbols[Id];
   switch (S.K) {
@@ -183,6 +210,8 @@ Value *Guard::emitSymbol(SymbolId Id) {
     }
     return Table;
   }
+  case Kind::Scratch:
+    return allocate(Id);
   case Kind::Least:
   case Kind::Greatest:
     return extreme(S);

@@ -62,6 +62,24 @@ static void mergeLiveOut(Instruction &Original, Value *New, BasicBlock *Done) {
   }
 }
 
+static Value *lastValue(const WriteBack &Field, Guard &Checks,
+                        IRBuilderBase &B) {
+  Value *Last = Checks.valueOf(Field.LastIteration, B.getInt64Ty());
+  Value *Lead = B.getInt64(Field.Lead);
+  Value *Turn = B.CreateURem(B.CreateSub(Last, Lead),
+                             B.getInt64(Field.Values.size() - Field.Lead));
+  Value *Number = B.CreateSelect(B.CreateICmpULT(Last, Lead), Last,
+                                 B.CreateAdd(Turn, Lead));
+  Value *Chosen = nullptr;
+  for (auto [I, P] : enumerate(Field.Values)) {
+    Value *Here = Checks.valueOf(P, Field.Ty);
+    Chosen = Chosen ? B.CreateSelect(B.CreateICmpEQ(Number, B.getInt64(I)),
+                                     Here, Chosen)
+                    : Here;
+  }
+  return Chosen;
+}
+
 namespace {
 
 class Installer {
@@ -196,13 +214,23 @@ void Installer::run(ArrayRef<Version> Versions) {
        zip(Arguments, Ties.Inputs, Versions.back().Entry->args()))
     if (Value)
       Argument = Checks.valueOf(*Value, Formal.getType());
+  SmallVector<std::pair<Value *, Value *>> WriteBacks;
+  for (const WriteBack &Field : Ties.WriteBacks) {
+    Value *Address = Checks.valueOf(Field.Address, B.getPtrTy());
+    WriteBacks.emplace_back(Address, lastValue(Field, Checks, B));
+  }
   Checks.test(B.getTrue(), "");
 
   callInTurn(Versions, Arguments);
+  for (auto [Address, Last] : WriteBacks)
+    B.CreateAlignedStore(Last, Address, Align(1));
+  Checks.release();
   for (auto [Out, New] : zip(Ties.LiveOuts, LiveOuts))
     if (!Out.Value)
       New = B.CreateLoad(Out.Original->getType(), New);
   rejoin(LiveOuts);
+  B.SetInsertPoint(Fallback, Fallback->getTerminator()->getIterator());
+  Checks.release();
 
   dropLifetimes(Ties.ScopedObjects);
   if (any_of(Versions, std::mem_fn(&Version::HasEffects)) || Opts.Trace ||

@@ -77,6 +77,8 @@ Error FunctionOptimizer::optimizeRegion(const Region &R, bool MayGuess) {
   analyse();
   if (Model->IsGuess)
     addGeneralVersion(R.Path.front(), R.Loops.size());
+  if (Model->IsBold && MayGuess)
+    visitLoopsIn(R.Path.front());
   return Error::success();
 }
 

@@ -77,7 +77,14 @@ struct UniformField {
   Polynomial Value;
 };
 
+/// Memory that the guard allocates.
+struct Scratch {
+  SymbolId Address = 0;
+  Polynomial Bytes;
+};
+
 struct Assumptions {
+  std::vector<Scratch> Allocations;
   /// In the source's order.
   std::vector<HoistedLoad> Loads;
   std::vector<Check> Checks;

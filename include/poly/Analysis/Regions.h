@@ -35,8 +35,21 @@ enum class Role : uint8_t {
   Access,
   /// A math function whose only effect is on errno.
   SetsErrno,
+  /// Takes memory that the compiler may replace by other memory, or returns it.
+  Allocates,
+  Frees,
+  /// A RuntimeCall.
+  UsesDescriptors,
   Unsupported
 };
+
+/// The guard's stand-in for an allocation is aligned to this.
+constexpr uint64_t ScratchAlignment = 64;
+
+/// The functions of Fortran's library whose first two arguments are the
+/// descriptors of a target and a source.
+enum class RuntimeCall : uint8_t { None, Assign, MoveAlloc };
+RuntimeCall runtimeCall(const llvm::Instruction &I);
 
 /// Whether the compiler calls \p Name for a complex product that gave NaNs.
 bool isComplexArithmetic(llvm::StringRef Name);
@@ -74,6 +87,7 @@ public:
   const llvm::TargetLibraryInfo &Library;
 
 private:
+  bool managesMemory(const llvm::BasicBlock *Block) const;
   llvm::Error screen(const llvm::BasicBlock &Block) const;
   llvm::Error screen(const llvm::Loop &L) const;
   llvm::BasicBlock *likelySuccessor(llvm::BasicBlock &Block);

@@ -30,6 +30,8 @@ struct Symbol {
     Quotient,
     /// The address of a table that holds the pointers Operands.
     Table,
+    /// Memory that the guard allocates once, in place of Origin.
+    Scratch,
     /// The least or greatest value of Origin, a load or its extension, over the
     /// addresses Operands[0] + Operands[1] * i for Operands[2] <= i <=
     /// Operands[3].
@@ -90,6 +92,7 @@ public:
   Polynomial sum(const Polynomial &P);
   Polynomial quotient(const Polynomial &P, const Polynomial &Divisor);
   Polynomial table(llvm::ArrayRef<Polynomial> Pointers);
+  Polynomial scratch(llvm::Value *Allocation);
   /// A plain polynomial where \p F is one.
   Polynomial function(const isl::pw_aff &F, double Magnitude);
   Polynomial extreme(Symbol::Kind K, llvm::Value *V,
@@ -105,6 +108,8 @@ public:
   bool hasAddress(const Polynomial &P) const;
   /// The one address that \p P is an offset from.
   std::optional<SymbolId> base(const Polynomial &P) const;
+  /// The Table that \p P is a row of, if any.
+  const Symbol *tableOf(const Polynomial &P) const;
   Factored factor(const Polynomial &P) const;
 
   /// A bound on the absolute value, once bound() has been called.

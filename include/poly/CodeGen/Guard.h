@@ -33,6 +33,9 @@ public:
   /// Goes on only if \p Holds, and if no arithmetic so far has overflowed.
   void test(llvm::Value *Holds, llvm::StringRef Failure);
 
+  /// Frees what the tests have allocated, at the builder's place.
+  void release();
+
 private:
   struct Range {
     llvm::Value *Min, *Max;
@@ -53,6 +56,7 @@ private:
   llvm::Value *symbol(SymbolId Id);
   llvm::Value *emitSymbol(SymbolId Id);
   llvm::Value *hoistedLoad(SymbolId Id);
+  llvm::Value *allocate(SymbolId Id);
   llvm::Value *copy(const Symbol &S);
   llvm::Value *expression(const isl::ast_expr &Expr,
                           llvm::ArrayRef<std::string> Parameters,
@@ -89,6 +93,8 @@ private:
   FailureHandler OnFailure;
   llvm::DenseMap<SymbolId, llvm::Value *> Values;
   std::map<std::pair<Polynomial, bool>, llvm::Value *> Numbers;
+  /// For each allocation, a slot that is null until it has happened.
+  llvm::SmallVector<llvm::Value *> Allocated;
   std::vector<Box> Boxes;
   std::vector<bool> IsChecked;
   /// Whether all numbers since the last test are in range.
