@@ -79,6 +79,7 @@ static std::optional<Reduction> followFrom(const Statement &Stmt, OpId Load) {
       return std::nullopt;
     R.Kind = Kind;
     R.Flags &= User.Flags;
+    R.Links.push_back(*Next);
   }
   return std::nullopt;
 }

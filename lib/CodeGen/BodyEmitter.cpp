@@ -40,7 +40,6 @@ Value *BodyEmitter::laneNumbers() {
   return F.B.CreateStepVector(widen(F.B.getInt64Ty()));
 }
 
-/// The lanes that exist and pass \p Guard, or null if that is all of them.
 Value *BodyEmitter::mask(Value *Guard) {
   if (!Shape.Active)
     return Guard ? widen(Guard) : nullptr;

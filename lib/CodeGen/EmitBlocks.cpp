@@ -12,7 +12,7 @@ using namespace poly::loopir;
 SteadyBlock::SteadyBlock(Frame &F, const Blocks &Node)
     : F(F), Node(Node), T(*Node.Shape), Stmt(*Node.What.Stmt),
       Depth(F.U.S, Stmt, T.DepthStep), Down(F.U.S, Stmt, T.RowStep),
-      Across(F.U.S, Stmt, T.LaneStep) {}
+      Across(F.U.S, Stmt, T.LaneStep), Size{T.RowCount, T.Vectors} {}
 
 SmallVector<Value *, 4> SteadyBlock::counters(Value *AtDepth, Value *Row,
                                               Value *Lane) const {
@@ -97,6 +97,21 @@ static Value *isFull(const SteadyBlock &Block) {
   return Full;
 }
 
+/// Runs a block that is not full in narrower ones, and skips the empty ones.
+static void emitEdge(SteadyBlock Block) {
+  Frame &F = Block.F;
+  Block.Size = Block.Size.forEdges();
+  Value *Width = F.constant(int64_t(Block.Size.Vectors) * Block.T.Lanes);
+  Value *Skipped = F.B.CreateURem(
+      F.B.CreateNSWSub(Block.Columns.First, Block.FirstLane), Width);
+  F.forEach(
+      {F.B.CreateNSWSub(Block.Columns.First, Skipped), Block.Columns.Last},
+      Width, [&](Value *Lane) {
+        Block.FirstLane = Lane;
+        emitIndependentRange(Block, true);
+      });
+}
+
 static void emitBlock(SteadyBlock &Block, Interval All, const Code *Rest) {
   Frame &F = Block.F;
   const Blocks &Node = Block.Node;
@@ -119,8 +134,7 @@ static void emitBlock(SteadyBlock &Block, Interval All, const Code *Rest) {
     fillPacks(Block);
     F.ifThen(
         T.MasksEdges ? Full : F.B.getTrue(),
-        [&] { emitIndependentRange(Block, false); },
-        [&] { emitIndependentRange(Block, true); });
+        [&] { emitIndependentRange(Block, false); }, [&] { emitEdge(Block); });
   };
   if (!Rest)
     return F.ifThen(Runs, Kernel);
@@ -143,15 +157,12 @@ static void emitBlock(SteadyBlock &Block, Interval All, const Code *Rest) {
   });
 }
 
-void poly::emit(Frame &F, const Blocks &Node, const Code *Rest) {
-  SteadyBlock Block(F, Node);
+static void emitBlocks(SteadyBlock &Block, const Code *Rest) {
+  Frame &F = Block.F;
+  const Blocks &Node = Block.Node;
   const RegisterTile &T = Block.T;
   Interval AllRows = F.range(Node.AllRows);
-  Block.DepthOrigin = F.range(Node.AllDepths).First;
-  Block.LaneOrigin = F.range(Node.AllLanes).First;
   Value *Height = F.constant(T.RowCount), *Width = F.constant(T.laneCount());
-  forgetPacks(Block, true);
-
   F.forEach(AllRows, Height, [&](Value *FirstRow) {
     Frame::Scope RowNames(F);
     RowNames.bind(T.RowBox, Cut{AllRows, Height}.tileAt(F, FirstRow));
@@ -174,4 +185,12 @@ void poly::emit(Frame &F, const Blocks &Node, const Code *Rest) {
       F.ifThen(F.holdsAny(Depths), [&] { emitBlock(Block, Depths, Rest); });
     });
   });
+}
+
+void poly::emit(Frame &F, const Blocks &Node, const Code *Rest) {
+  SteadyBlock Block(F, Node);
+  Block.DepthOrigin = F.range(Node.AllDepths).First;
+  Block.LaneOrigin = F.range(Node.AllLanes).First;
+  forgetPacks(Block, true);
+  forTiles(F, Node.Repeats, [&] { emitBlocks(Block, Rest); });
 }

@@ -39,8 +39,9 @@ static void emitLoops(Frame &F, const Plan &P, Value *Result) {
   Value *Bytes = F.plus(F.B.CreateAdd(TeamBytes, layOutShadows(F, Names)),
                         int64_t(SharedBytes + Machine::LineBytes));
   Type *Size = F.B.getIntPtrTy(F.Fn->getDataLayout());
-  Value *Memory =
-      F.call("malloc", F.B.getPtrTy(), F.B.CreateTrunc(Bytes, Size));
+  Value *Memory = F.valueIf(packsFit(F, F.U.Loops.Root), [&] {
+    return F.call("malloc", F.B.getPtrTy(), F.B.CreateTrunc(Bytes, Size));
+  });
   F.ifThen(F.B.CreateIsNotNull(Memory), [&] {
     Value *Padding =
         F.B.CreateAnd(F.B.CreateNeg(F.B.CreatePtrToInt(Memory, Size)),

@@ -32,6 +32,22 @@ Interval Cut::tileNumber(Frame &F, Value *Number) const {
                 F.B.CreateNSWAdd(Values.First, F.B.CreateNSWMul(Number, Size)));
 }
 
+void poly::forTiles(Frame &F, ArrayRef<Tiles> Loops, Frame::Emit Body) {
+  if (Loops.empty())
+    return Body();
+  const Tiles &T = Loops.front();
+  Interval Values = F.range(T.Values);
+  F.ifThen(F.holdsAny(Values), [&] {
+    Cut Pieces = T.Tile.Size == 1 ? Cut{Values, F.constant(1)}
+                                  : Cut::evenly(F, T, Values);
+    F.forEach(Values, Pieces.Size, [&](Value *First) {
+      Frame::Scope Names(F);
+      Names.bind(T.Tile, Pieces.tileAt(F, First));
+      forTiles(F, Loops.drop_front(), Body);
+    });
+  });
+}
+
 namespace {
 
 struct Emitter {
@@ -71,16 +87,7 @@ struct Emitter {
   }
 
   void operator()(const Tiles &T) {
-    Interval Values = F.range(T.Values);
-    F.ifThen(F.holdsAny(Values), [&] {
-      Cut Pieces = T.Tile.Size == 1 ? Cut{Values, F.constant(1)}
-                                    : Cut::evenly(F, T, Values);
-      F.forEach(Values, Pieces.Size, [&](Value *First) {
-        Frame::Scope Names(F);
-        Names.bind(T.Tile, Pieces.tileAt(F, First));
-        emit(F, Children[0], Intercept);
-      });
-    });
+    forTiles(F, T, [&] { emit(F, Children[0], Intercept); });
   }
 
   void operator()(const Declare &D) {
@@ -95,6 +102,7 @@ struct Emitter {
     V.Shape.SweptRows ? emitSweep(F, V) : emit(F, V);
   }
   void operator()(const Fork &Node) { emit(F, Node, Children[0]); }
+  void operator()(const Jam &Node) { emit(F, Node, Children); }
   void operator()(const Blocks &Node) {
     emit(F, Node, Children.empty() ? nullptr : Children.data());
   }

@@ -11,27 +11,16 @@ using Walk = Motion::Walk;
 
 namespace {
 
-/// The copies of the statement at one depth. A load that is the same for all
-/// rows, or for all vectors of a row, is done once.
-class Slice {
+/// The copies of the kernel at one depth.
+class Slice : public BlockCopies {
 public:
-  using Supplier = std::function<Value *(OpId, unsigned Row, unsigned Vector)>;
+  Slice(const SteadyBlock &Block, bool IsPartial, Value *Depth);
 
-  Slice(const SteadyBlock &Block, bool IsPartial, Value *Depth,
-        Supplier Supply);
-  Slice(const Slice &) = delete;
-
-  BodyEmitter &at(unsigned Row, unsigned Vector) {
-    return Copies[Row * Block.T.Vectors + Vector];
-  }
+  /// Comes before packs and memory.
+  Supplier Given;
 
 private:
-  Value *shared(OpId Id, unsigned Row, unsigned Vector);
-
-  const SteadyBlock &Block;
-  Value *Depth;
-  Supplier Supply;
-  std::deque<BodyEmitter> Copies, Columns;
+  std::deque<BodyEmitter> Columns;
 };
 
 /// An element that stays in registers across the steady range.
@@ -39,8 +28,7 @@ struct Accumulator {
   OpId Store;
   /// Whether every store to it has a guard.
   bool IsConditional;
-  /// A variable for each copy.
-  SmallVector<Value *, 0> Slots;
+  Registers Slots;
 };
 
 /// Rows and lanes are independent, so loads may be shared and moved freely.
@@ -51,16 +39,15 @@ public:
   void run();
 
 private:
-  /// Takes a copy's store, to be done later, or gives false.
-  using Deferrer =
-      function_ref<bool(OpId, unsigned Row, unsigned Vector, Value *)>;
+  using Deferrer = BlockCopies::Deferrer;
 
   void findAccumulators();
   bool isHoisted(OpId Id) const;
   void emitDepth(Slice &First, Value *Depth, Squares Transposed,
                  Deferrer Defer);
-  void forCopies(function_ref<void(unsigned Row, unsigned Vector)> Visit) const;
-  Value *slot(OpId Access, unsigned Row, unsigned Vector) const;
+  void loadResults(Slice &First);
+  Value *isEndOfUpdates(bool IsLast) const;
+  void runAttached(ArrayRef<loopir::Body> Bodies);
   void prefetchNextResults(Slice &First);
   void prefetchLaterRows(Value *Depth);
   void writeBack(Slice &First);
@@ -78,53 +65,47 @@ private:
 
 } // namespace
 
-Slice::Slice(const SteadyBlock &Block, bool IsPartial, Value *Depth,
-             Supplier Supply)
-    : Block(Block), Depth(Depth), Supply(std::move(Supply)) {
-  Frame &F = Block.F;
-  for (unsigned Vector : seq(Block.T.Vectors))
+static BlockCopies::Place placeOf(const SteadyBlock &Block, bool IsPartial,
+                                  Value *Depth, unsigned Row, unsigned Vector,
+                                  const LaneAxis &Across) {
+  // A missing row has no lanes, and reads its scalars from one that exists.
+  Value *Own = Block.F.plus(Block.FirstRow, Row);
+  Value *Source = IsPartial ? Block.F.clamp(Own, Block.Rows) : Own;
+  Value *Lane = Block.laneOf(Vector);
+  Lanes Shape{&Across, Block.T.Lanes};
+  if (IsPartial) {
+    Shape.Active = Block.relative(Block.lanesOfRow(Own), Lane);
+    Shape.Safe = Block.relative(Block.lanesOfRow(Source), Lane);
+  }
+  return {Block.counters(Depth, Source, Lane), Shape};
+}
+
+Slice::Slice(const SteadyBlock &Block, bool IsPartial, Value *Depth)
+    : BlockCopies(Block.F, Block.Node.What, Block.Down, Block.Across,
+                  Block.Size, [&](unsigned Row, unsigned Vector) {
+                    return placeOf(Block, IsPartial, Depth, Row, Vector,
+                                   Block.Across);
+                  }) {
+  for (unsigned Vector : seq(Block.Size.Vectors))
     Columns.emplace_back(
-        F, Block.Node.What,
+        Block.F, Block.Node.What,
         Block.counters(Depth, IsPartial ? Block.Rows.First : Block.FirstRow,
                        Block.laneOf(Vector)),
         Block.column(Block.laneOf(Vector), IsPartial));
-
-  for (unsigned Row : seq(Block.T.RowCount)) {
-    // A missing row has no lanes, and reads its scalars from one that exists.
-    Value *Own = F.plus(Block.FirstRow, Row);
-    Value *Source = IsPartial ? F.clamp(Own, Block.Rows) : Own;
-    for (unsigned Vector : seq(Block.T.Vectors)) {
-      Value *Lane = Block.laneOf(Vector);
-      Lanes Shape{&Block.Across, Block.T.Lanes};
-      if (IsPartial) {
-        Shape.Active = Block.relative(Block.lanesOfRow(Own), Lane);
-        Shape.Safe = Block.relative(Block.lanesOfRow(Source), Lane);
-      }
-      Copies.emplace_back(
-          F, Block.Node.What, Block.counters(Depth, Source, Lane), Shape,
-          [this, Row, Vector](OpId Id) { return shared(Id, Row, Vector); });
-    }
-  }
-}
-
-Value *Slice::shared(OpId Id, unsigned Row, unsigned Vector) {
-  if (Value *Given = Supply ? Supply(Id, Row, Vector) : nullptr)
-    return Given;
-  bool ByRow = Block.Down.Motions[Id].Varies;
-  bool ByLane = Block.Across.Motions[Id].Varies;
-  bool IsLoad = Block.Stmt.Ops[Id].K == Op::Kind::Load;
-  if (IsLoad || is_contained(Block.T.LanePacks, Id) ||
-      is_contained(Block.T.RowPacks, Id)) {
-    if (!ByRow && Row)
-      return at(0, Vector).value(Id);
-    if (!ByLane && Vector)
-      return at(Row, 0).value(Id);
-  }
-  if (Value *Packed = loadPacked(Block, Id, Depth, Row, Vector))
-    return Packed;
-  // A column knows no accumulators, and in a single row the load may need them.
-  return IsLoad && !ByRow && Block.T.RowCount > 1 ? Columns[Vector].value(Id)
-                                                  : nullptr;
+  Packed.append(Block.T.LanePacks);
+  Packed.append(Block.T.RowPacks);
+  Supply = [this, &Block, Depth](OpId Id, unsigned Row,
+                                 unsigned Vector) -> Value * {
+    if (Value *Known = Given ? Given(Id, Row, Vector) : nullptr)
+      return Known;
+    if (Value *Loaded = loadPacked(Block, Id, Depth, Row, Vector))
+      return Loaded;
+    // A column knows no accumulators, and in one row the load may need them.
+    return Block.Stmt.Ops[Id].K == Op::Kind::Load &&
+                   !Block.Down.Motions[Id].Varies && Block.T.RowCount > 1
+               ? Columns[Vector].value(Id)
+               : nullptr;
+  };
 }
 
 IndependentRange::IndependentRange(const SteadyBlock &Block, bool IsPartial)
@@ -152,19 +133,60 @@ void IndependentRange::findAccumulators() {
   }
 }
 
-void IndependentRange::forCopies(
-    function_ref<void(unsigned, unsigned)> Visit) const {
-  for (unsigned Row : seq(Block.T.RowCount))
-    for (unsigned Vector : seq(Block.T.Vectors))
-      Visit(Row, Vector);
+/// Whether the steady range begins with the first update of its results, or
+/// ends with the last.
+Value *IndependentRange::isEndOfUpdates(bool IsLast) const {
+  auto Counters =
+      Block.counters(IsLast ? Block.Depths.Last : Block.Depths.First,
+                     Block.FirstRow, Block.FirstLane);
+  Value *IsEnd = F.B.getTrue();
+  for (const auto &[Counter, Values] : Block.Node.Updates) {
+    Interval All = F.range(Values);
+    IsEnd =
+        F.B.CreateAnd(IsEnd, F.B.CreateICmpEQ(Counters[Counter],
+                                              IsLast ? All.Last : All.First));
+  }
+  return IsEnd;
 }
 
-Value *IndependentRange::slot(OpId Access, unsigned Row,
-                              unsigned Vector) const {
-  auto Found = Owner.find(Access);
-  return Found == Owner.end() ? nullptr
-                              : Accumulators[Found->second]
-                                    .Slots[Row * Block.T.Vectors + Vector];
+void IndependentRange::runAttached(ArrayRef<loopir::Body> Bodies) {
+  for (const loopir::Body &What : Bodies) {
+    LaneAxis Down(F.U.S, *What.Stmt, Block.T.RowStep);
+    LaneAxis Across(F.U.S, *What.Stmt, Block.T.LaneStep);
+    BlockCopies Copies(F, What, Down, Across, Block.Size,
+                       [&](unsigned Row, unsigned Vector) {
+                         return placeOf(Block, IsPartial, Block.Depths.First,
+                                        Row, Vector, Across);
+                       });
+    for (auto [Id, O] : enumerate(What.Stmt->Ops))
+      for (const Accumulator &A : Accumulators)
+        if (O.isAccess() && sameElement(O, Stmt.Ops[A.Store]))
+          Copies.Kept[Id] = &A.Slots;
+    Copies.run();
+  }
+}
+
+void IndependentRange::loadResults(Slice &First) {
+  for (Accumulator &A : Accumulators)
+    Block.Size.forEach([&](unsigned, unsigned) {
+      A.Slots.push_back(F.variable(First.at(0, 0).widen(Stmt.Ops[A.Store].Ty)));
+    });
+  // Where the prologue does not read them, these loads are dead.
+  auto Load = [&] {
+    for (Accumulator &A : Accumulators)
+      Block.Size.forEach([&](unsigned Row, unsigned Vector) {
+        BodyEmitter &Copy = First.at(Row, Vector);
+        F.B.CreateStore(Copy.widen(Copy.load(A.Store, nullptr)),
+                        A.Slots[Block.Size.number(Row, Vector)]);
+      });
+  };
+  F.ifThen(
+      Block.Node.Prologue.empty() ? F.B.getFalse() : isEndOfUpdates(false),
+      [&] {
+        Load();
+        runAttached(Block.Node.Prologue);
+      },
+      Load);
 }
 
 /// A sum that keeps its order needs its old value before its first step, so
@@ -199,10 +221,13 @@ void IndependentRange::prefetchLaterRows(Value *Depth) {
 }
 
 void IndependentRange::writeBack(Slice &First) {
+  if (!Block.Node.Epilogue.empty())
+    F.ifThen(isEndOfUpdates(true), [&] { runAttached(Block.Node.Epilogue); });
   for (const Accumulator &A : Accumulators)
-    forCopies([&](unsigned Row, unsigned Vector) {
+    Block.Size.forEach([&](unsigned Row, unsigned Vector) {
       BodyEmitter &Copy = First.at(Row, Vector);
-      Value *Result = F.read(slot(A.Store, Row, Vector)), *Changed = nullptr;
+      Value *Result = F.read(A.Slots[Block.Size.number(Row, Vector)]);
+      Value *Changed = nullptr;
       // Where the bits have changed, the source has stored too.
       if (A.IsConditional) {
         Type *Bits = Copy.widen(F.B.getIntNTy(
@@ -223,47 +248,31 @@ bool IndependentRange::isHoisted(OpId Id) const {
 
 void IndependentRange::emitDepth(Slice &First, Value *Depth, Squares Transposed,
                                  Deferrer Defer) {
-  Slice Current(Block, IsPartial, Depth,
-                [&](OpId Id, unsigned Row, unsigned Vector) -> Value * {
-                  if (Value *Slot = slot(Id, Row, Vector))
-                    return F.read(Slot);
-                  if (isHoisted(Id))
-                    return First.at(Row, Vector).value(Id);
-                  if (!is_contained(Ops, Id))
-                    return nullptr;
-                  return Transposed(Current.at(Row, Vector), Id,
-                                    Row * Block.T.Vectors + Vector);
-                });
+  Slice Current(Block, IsPartial, Depth);
+  for (auto [Access, Number] : Owner)
+    Current.Kept[Access] = &Accumulators[Number].Slots;
+  Current.Given = [&](OpId Id, unsigned Row, unsigned Vector) -> Value * {
+    if (isHoisted(Id))
+      return First.at(Row, Vector).value(Id);
+    if (!is_contained(Ops, Id))
+      return nullptr;
+    return Transposed(Current.at(Row, Vector), Id,
+                      Block.Size.number(Row, Vector));
+  };
   if (Block.T.LookAhead && !IsPartial)
     prefetchLaterRows(Depth);
   if (!IsPartial)
     prefetchOperands(Block, Depth);
-  forCopies([&](unsigned Row, unsigned Vector) {
-    BodyEmitter &Copy = Current.at(Row, Vector);
-    Copy.run([&](OpId Id, Value *Stored, Value *Guard) {
-      Stored = Copy.widen(Stored);
-      Value *Slot = slot(Id, Row, Vector);
-      if (!Slot)
-        return Defer && Defer(Id, Row, Vector, Stored);
-      F.B.CreateStore(
-          Guard ? F.B.CreateSelect(Guard, Stored, F.read(Slot)) : Stored, Slot);
-      return true;
-    });
-  });
+  Current.run(Defer);
 }
 
 void IndependentRange::run() {
   findAccumulators();
-  Slice First(Block, IsPartial, Block.Depths.First, nullptr);
-  for (Accumulator &A : Accumulators)
-    forCopies([&](unsigned Row, unsigned Vector) {
-      BodyEmitter &Copy = First.at(Row, Vector);
-      Value *Old = Copy.widen(Copy.load(A.Store, nullptr));
-      A.Slots.push_back(F.variable(Old->getType(), Old));
-    });
+  Slice First(Block, IsPartial, Block.Depths.First);
+  loadResults(First);
   for (OpId Id : seq<OpId>(Stmt.Ops.size()))
     if (isHoisted(Id))
-      forCopies([&](unsigned Row, unsigned Vector) {
+      Block.Size.forEach([&](unsigned Row, unsigned Vector) {
         First.at(Row, Vector).value(Id);
       });
   if (!Block.T.LanePacks.empty() && !IsPartial)
@@ -302,7 +311,7 @@ void IndependentRange::run() {
                   });
         if (Step + 1 < Block.T.Lanes)
           return;
-        Slice Start(Block, false, F.plus(Depth, -int64_t(Step)), nullptr);
+        Slice Start(Block, false, F.plus(Depth, -int64_t(Step)));
         for (const auto &[Place, Square] : Waiting) {
           auto [Id, Row, Vector] = Place;
           Start.at(Row, Vector).storeSquare(Id, Square);

@@ -5,6 +5,7 @@
 #include "poly/Support/IslUtils.h"
 #include "poly/Support/Machine.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -30,6 +31,10 @@ private:
   Fork lower(const Team &T) const;
   Declare lower(const Buffer &B);
   Blocks lower(const RegisterTile &T);
+  Jam lower(const JammedNest &T);
+  SmallVector<Tiles, 0> lower(ArrayRef<Loop> Loops) const;
+  std::map<unsigned, Range>
+  lower(const std::map<unsigned, isl::set> &ByCounter) const;
   void layOutPacks(const RegisterTile &T, Blocks &Lowered);
   uint64_t reserve(uint64_t Bytes);
 
@@ -89,12 +94,23 @@ Tiles Lowerer::lower(const Loop &L) const {
           L.Room.is_null() ? std::nullopt : std::optional(lower(L.Room))};
 }
 
+SmallVector<Tiles, 0> Lowerer::lower(ArrayRef<Loop> Loops) const {
+  return map_to_vector<0>(Loops, [&](const Loop &L) { return lower(L); });
+}
+
+std::map<unsigned, Range>
+Lowerer::lower(const std::map<unsigned, isl::set> &ByCounter) const {
+  std::map<unsigned, Range> Lowered;
+  for (const auto &[Counter, Values] : ByCounter)
+    Lowered[Counter] = lower(Values);
+  return Lowered;
+}
+
 Fork Lowerer::lower(const Team &T) const {
   Fork Lowered{lower(T.Dealt), std::nullopt, T.Balance, {}, T.Grain};
   if (T.Pipelined)
     Lowered.Pipelined = lower(*T.Pipelined);
-  for (const Loop &L : T.Collapsed)
-    Lowered.Collapsed.push_back(lower(L));
+  Lowered.Collapsed = lower(T.Collapsed);
   if (!T.Narrowest.is_null())
     Lowered.Narrowest = toExpression(T.Narrowest);
   for (const isl::set &Values : T.Work)
@@ -158,6 +174,32 @@ Blocks Lowerer::lower(const RegisterTile &T) {
     Lowered.Counters.push_back(toExpression(Counter));
   if (T.DepthLimit)
     layOutPacks(T, Lowered);
+  Lowered.Repeats = lower(T.Repeats);
+  for (const Piece &P : T.Attached.Prologue)
+    Lowered.Prologue.push_back(lowerBody(P.Stmt));
+  for (const Piece &P : T.Attached.Epilogue)
+    Lowered.Epilogue.push_back(lowerBody(P.Stmt));
+  Lowered.Updates = lower(T.Attached.Updates);
+  return Lowered;
+}
+
+Jam Lowerer::lower(const JammedNest &T) {
+  Jam Lowered{&T,
+              lower(T.Outer),
+              lower(T.Repeats),
+              lower(T.AllRows),
+              lower(T.AllLanes),
+              lower(T.RowBreaks),
+              lower(T.LaneBreaks)};
+  for (const JammedNest::Leaf &Leaf : T.Leaves) {
+    Jam::Leaf &Own = Lowered.Leaves.emplace_back(lowerBody(Leaf.Stmt));
+    for (const isl::aff &Counter : Leaf.Corner)
+      Own.Corner.push_back(toExpression(Counter));
+    if (!Leaf.Lanes.is_null())
+      Own.Lanes = lower(Leaf.Lanes);
+    Own.PackedCounters = lower(Leaf.PackedCounters);
+  }
+  Lowered.PackOffset = reserve(T.PackLimit);
   return Lowered;
 }
 
@@ -187,6 +229,8 @@ Code Lowerer::lower(const Nest &N, bool MaySeparate) {
     Lowered.Node = lower(*B);
   } else if (const auto *T = N.as<RegisterTile>()) {
     Lowered.Node = lower(*T);
+  } else if (const auto *Jammed = N.as<JammedNest>()) {
+    Lowered.Node = lower(*Jammed);
   } else if (const auto *Stencil = N.as<TimeTiles>()) {
     for (const Shadow &Each : Stencil->Shadows)
       for (const isl::set &Values : Each.Subscripts)

@@ -47,11 +47,18 @@ Value *poly::loadPacked(const SteadyBlock &Block, OpId Id, Value *Depth,
     return Loaded;
   };
   Type *Ty = Block.Stmt.Ops[Id].Ty;
-  for (const Pack &P : Block.Node.LanePacks)
-    if (P.Value == Id)
-      return Load(P, FixedVectorType::get(Ty, Block.T.Lanes),
-                  placeIn(Block, P, Depth, panelOf(Block),
-                          Vector * vectorBytes(Block, P)));
+  for (const Pack &P : Block.Node.LanePacks) {
+    if (P.Value != Id)
+      continue;
+    Value *Pointer = placeIn(Block, P, Depth, panelOf(Block),
+                             Vector * vectorBytes(Block, P));
+    if (Block.Size.Vectors < Block.T.Vectors)
+      Pointer = F.B.CreateGEP(
+          Ty, Pointer,
+          F.B.CreateURem(F.B.CreateNSWSub(Block.FirstLane, Block.LaneOrigin),
+                         F.constant(Block.T.laneCount())));
+    return Load(P, FixedVectorType::get(Ty, Block.T.Lanes), Pointer);
+  }
   for (const Pack &P : Block.Node.RowPacks)
     if (P.Value == Id)
       return Load(P, Ty, placeIn(Block, P, Depth, F.constant(Row)));

@@ -67,7 +67,19 @@ struct Printer {
       OS << ", following on " << text(*F.Pipelined);
   }
   void operator()(const Declare &D) { OS << "with " << S.Arrays[D.Array].Name; }
+  void print(ArrayRef<Tiles> Loops) {
+    for (const Tiles &T : Loops)
+      OS << "for " << text(T) << ": ";
+  }
+  void operator()(const Jam &J) {
+    print(J.Outer);
+    print(J.Repeats);
+    OS << J.Shape->RowCount << " x " << J.Shape->laneCount() << " blocks, "
+       << J.Shape->FirstRow << " in " << text(J.AllRows) << ", "
+       << J.Shape->LaneBox.First << " in " << text(J.AllLanes);
+  }
   void operator()(const Blocks &B) {
+    print(B.Repeats);
     OS << B.Shape->RowCount << " x " << B.Shape->laneCount() << " blocks of "
        << B.What.Stmt->name() << '(' << list(B.Counters) << "), "
        << B.Shape->At.Row << " in " << text(B.AllRows) << ", "
@@ -86,6 +98,8 @@ struct Printer {
     for (auto [Place, Child] : enumerate(C.Children)) {
       if (Place && std::holds_alternative<If>(C.Node))
         OS.indent(2 * (Depth - 1)) << "else\n";
+      if (Place && std::holds_alternative<Jam>(C.Node))
+        OS.indent(2 * (Depth - 1)) << "packed by\n";
       print(Child, Depth);
     }
   }

@@ -86,6 +86,42 @@ static std::optional<int64_t> constantExtent(const isl::set &Instances,
   return Widest ? std::optional(*Widest + 1) : std::nullopt;
 }
 
+SmallVector<bool, 8> poly::resultCounters(const Statement &Stmt) {
+  SmallVector<bool, 8> IsUsed(Stmt.depth());
+  for (const Op &O : Stmt.Ops)
+    for (const Subscript &Sub : O.Subscripts)
+      for (auto [Counter, Used] : enumerate(IsUsed))
+        Used |= O.K == Op::Kind::Store &&
+                (Sub.Computed || involvesDimension(Sub.Affine, Counter));
+  return IsUsed;
+}
+
+std::optional<unsigned> poly::onlyCounter(ArrayRef<int64_t> Step) {
+  const auto *One = find(Step, 1);
+  if (One == Step.end() || count_if(Step, identity()) != 1)
+    return std::nullopt;
+  return One - Step.begin();
+}
+
+/// A window is a counter that only shifts what is read for a result. Those of
+/// images are a few points wide, and those of signals longer.
+static std::optional<int64_t> windowExtent(const Statement &Stmt,
+                                           ArrayRef<bool> OfResult,
+                                           const Direction &Step) {
+  std::optional<unsigned> Own = onlyCounter(Step);
+  auto Shifts = [&](const Subscript &Sub) {
+    return !Sub.Computed && involvesDimension(Sub.Affine, *Own) &&
+           any_of(seq(Stmt.depth()), [&](unsigned Counter) {
+             return OfResult[Counter] && involvesDimension(Sub.Affine, Counter);
+           });
+  };
+  if (!Own || OfResult[*Own] || none_of(Stmt.Ops, [&](const Op &O) {
+        return any_of(O.Subscripts, Shifts);
+      }))
+    return std::nullopt;
+  return llvm::count(OfResult, false) > 1 ? 4 : 32;
+}
+
 std::optional<SmallVector<Axis, 3>>
 poly::findAxes(const Scop &S, const Piece &P, const Rows &Candidates,
                ArrayRef<RowId> Fixed, ArrayRef<RowId> Free) {
@@ -109,10 +145,12 @@ poly::findAxes(const Scop &S, const Piece &P, const Rows &Candidates,
     return Axes;
 
   SmallVector<Direction, 4> Steps = Known.steps();
+  SmallVector<bool, 8> OfResult = resultCounters(*P.Stmt);
   for (auto [Place, A] : enumerate(Axes)) {
     A.Step = Steps[FirstAxis + Place];
     A.Scale = std::max<int64_t>(1, Known.change(FirstAxis + Place, A.Step));
     A.Extent = constantExtent(P.Instances, Candidates[A.Row].at(P.Id));
+    A.Window = windowExtent(*P.Stmt, OfResult, A.Step);
     A.IsDisplaced = involvesParameters(Candidates[A.Row].at(P.Id));
     A.Motions = motionAlong(S, *P.Stmt, A.Step);
   }

@@ -68,7 +68,7 @@ double poly::cacheLines(const Part &P) {
 /// The first \p Uncounted caches' traffic has yet to be counted.
 static double cycles(const Nest &N, const Machine &M, unsigned Uncounted) {
   const uint64_t Capacity[] = {M.L1Bytes, M.L2Bytes};
-  bool IsLeaf = N.Children.empty() || N.as<RegisterTile>();
+  bool IsLeaf = N.Children.empty() || N.isBlocked();
   // A loop keeps what it reuses if one iteration's data fits.
   double Needed = IsLeaf || N.as<Sequence>() ? N.Cost.CacheLines
                                              : N.Children[0].Cost.CacheLines;

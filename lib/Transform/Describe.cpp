@@ -44,6 +44,11 @@ static void collectFeatures(const Nest &N, std::vector<std::string> &Features) {
   if (const auto *V = N.as<VectorLoop>())
     Add(V->Lanes > 1 ? formatv("vectors of {0}", V->Lanes)
                      : formatv("diagonals of {0}", V->SweptRows));
+  if (const auto *T = N.as<JammedNest>()) {
+    Add(formatv("{0}x{1} register tiles", T->RowCount, T->laneCount()));
+    if (T->PackLimit)
+      Add("packing");
+  }
   if (const auto *T = N.as<RegisterTile>()) {
     Add(formatv("{0}x{1} register tiles", T->RowCount, T->laneCount()));
     if (T->DepthLimit)
@@ -70,7 +75,8 @@ void poly::describe(Plan &P, const Options &Opts, StringRef Obstacle) {
     const auto *T = N.as<RegisterTile>();
     const auto *B = N.as<Buffer>();
     const auto *Threads = N.as<Team>();
-    return (T && T->DepthLimit) || (B && !B->Extents.empty()) ||
-           (Threads && Threads->Pipelined);
+    const auto *Jammed = N.as<JammedNest>();
+    return (T && T->DepthLimit) || (Jammed && Jammed->PackLimit) ||
+           (B && !B->Extents.empty()) || (Threads && Threads->Pipelined);
   });
 }

@@ -52,10 +52,13 @@ static bool canWiden(const Scop &S, const Op &O) {
          isTriviallyVectorizable(O.Callee->getIntrinsicID());
 }
 
+bool poly::canVectorize(const Scop &S, const Statement &Stmt) {
+  return all_of(Stmt.Ops, [&](const Op &O) { return canWiden(S, O); });
+}
+
 unsigned poly::vectorWidth(const Part &P, const Statement &Stmt,
                            const Axis &Lanes) {
-  if (Lanes.Scale != 1 ||
-      !all_of(Stmt.Ops, [&](const Op &O) { return canWiden(P.env().S, O); }))
+  if (Lanes.Scale != 1 || !canVectorize(P.env().S, Stmt))
     return 1;
   uint64_t Width = P.env().M.VectorBytes / elementBytes(Stmt);
   return std::min(Width, bit_ceil(static_cast<uint64_t>(P.steps(Lanes))));
@@ -112,9 +115,9 @@ Kernel poly::plainKernel(const Part &P, const Member &M, const Axis *Inner,
   return Single;
 }
 
-/// Finds the largest subexpressions that change with the depth and with only
-/// one of rows and lanes.
-static void findPacks(const Statement &Stmt, Kernel &K) {
+SmallVector<OpId, 2> poly::findPacks(const Statement &Stmt,
+                                     function_ref<bool(OpId)> IsWanted) {
+  SmallVector<OpId, 2> Packs;
   SmallVector<bool> Used(Stmt.Ops.size()), HasErrno;
   for (const Op &O : Stmt.Ops)
     HasErrno.push_back(O.SetsErrno || any_of(O.uses(), [&](OpId Use) {
@@ -125,21 +128,28 @@ static void findPacks(const Statement &Stmt, Kernel &K) {
     const Op &O = Stmt.Ops[Id];
     if (!Used[Id] && O.K != Op::Kind::Store && !O.SetsErrno)
       continue;
-    bool ByRow = motionOf(K.Rows, Id).Varies;
-    bool ByLane = motionOf(K.Lanes, Id).Varies;
     // A negation folds into its user, and an index is cheaper than a load.
-    bool Packs = ByRow != ByLane && motionOf(K.Depth, Id).Varies &&
-                 isVectorElement(O.Ty) && !HasErrno[Id] &&
-                 O.K != Op::Kind::Store && O.K != Op::Kind::Affine &&
-                 O.Opcode != Instruction::FNeg;
-    if (Packs && ByLane)
-      K.LanePacks.push_back(Id);
-    else if (Packs && (O.Guard || !motionOf(K.Depth, Id).isContiguous()))
-      K.RowPacks.push_back(Id);
+    if (isVectorElement(O.Ty) && !HasErrno[Id] && O.K != Op::Kind::Store &&
+        O.K != Op::Kind::Affine && O.Opcode != Instruction::FNeg &&
+        IsWanted(Id))
+      Packs.push_back(Id);
     else
       for (OpId Use : O.uses())
         Used[Use] = true;
   }
+  return Packs;
+}
+
+/// Packs what changes with the depth and with only one of rows and lanes.
+static void addPacks(const Statement &Stmt, Kernel &K) {
+  auto IsWanted = [&](OpId Id) {
+    const Motion &Along = motionOf(K.Depth, Id);
+    bool ByLane = motionOf(K.Lanes, Id).Varies;
+    return motionOf(K.Rows, Id).Varies != ByLane && Along.Varies &&
+           (ByLane || Stmt.Ops[Id].Guard || !Along.isContiguous());
+  };
+  for (OpId Id : findPacks(Stmt, IsWanted))
+    (motionOf(K.Lanes, Id).Varies ? K.LanePacks : K.RowPacks).push_back(Id);
 }
 
 /// Whether the depth folds into some result that a register can hold.
@@ -150,7 +160,29 @@ static bool accumulates(const Statement &Stmt, const Axis &Depth) {
   });
 }
 
-/// Tries the block sizes that fit the registers, and adds the best.
+std::optional<Kernel> poly::sizeBlocks(const Part &P, const Member &M,
+                                       Kernel K) {
+  std::optional<Kernel> Best;
+  for (unsigned RowCount : {1, 2, 3, 4, 6, 8, 12})
+    for (unsigned Vectors : {1, 2, 3, 4, 6, 8}) {
+      K.RowCount = RowCount;
+      K.Vectors = Vectors;
+      if ((RowCount > 1) != bool(K.Rows) ||
+          ((!K.Lanes || K.Recurs) && Vectors > 1) ||
+          (K.Lanes && K.laneCount() == 1) || !fitsRegisters(P, M, K))
+        continue;
+      K.Cycles = cyclesPerInstance(P, M, K);
+      // A larger block must earn its code and its edges.
+      if (!Best ||
+          K.Cycles < Best->Cycles *
+                         (RowCount * Vectors > Best->RowCount * Best->Vectors
+                              ? 0.99
+                              : 1))
+        Best = K;
+    }
+  return Best;
+}
+
 static void addBlocked(const Part &P, const Member &M, Kernel K,
                        SmallVectorImpl<Kernel> &Ranked) {
   if (K.Lanes)
@@ -170,27 +202,8 @@ static void addBlocked(const Part &P, const Member &M, Kernel K,
   // Packs pay only where many blocks share them.
   if (K.Rows && K.Width > 1 && !P.served() &&
       P.env().Opts.Tiling != Tiling::None)
-    findPacks(*M.Stmt, K);
-
-  std::optional<Kernel> Best;
-  for (unsigned RowCount : {1, 2, 3, 4, 6, 8, 12})
-    for (unsigned Vectors : {1, 2, 3, 4, 6, 8}) {
-      K.RowCount = RowCount;
-      K.Vectors = Vectors;
-      if ((RowCount > 1) != bool(K.Rows) ||
-          ((!K.Lanes || K.Recurs) && Vectors > 1) ||
-          (K.Lanes && K.laneCount() == 1) || !fitsRegisters(P, M, K))
-        continue;
-      K.Cycles = cyclesPerInstance(P, M, K);
-      // A larger block must earn its code and its edges.
-      if (!Best ||
-          K.Cycles < Best->Cycles *
-                         (RowCount * Vectors > Best->RowCount * Best->Vectors
-                              ? 0.99
-                              : 1))
-        Best = K;
-    }
-  if (Best)
+    addPacks(*M.Stmt, K);
+  if (std::optional<Kernel> Best = sizeBlocks(P, M, K))
     Ranked.push_back(*Best);
 }
 
@@ -217,11 +230,12 @@ SmallVector<Kernel, 4> poly::rankKernels(const Part &P, const Member &M,
     Plain = plainKernel(P, M, nullptr);
 
   SmallVector<Kernel, 4> Ranked;
+  // Among equals the inner loops come first, as a batch is often short.
   for (const Axis *Depth : Solid) {
     bool Accumulates = accumulates(*M.Stmt, *Depth);
     if (Accumulates || is_contained(Independent, Depth))
       for (const Axis *Lanes : reverse(Independent))
-        for (const Axis *Rows : Independent)
+        for (const Axis *Rows : reverse(Independent))
           if (Lanes != Rows && Lanes != Depth && Rows != Depth &&
               (Accumulates || !Rows))
             addBlocked(P, M, {Depth, Rows, Lanes}, Ranked);

@@ -2,6 +2,7 @@
 
 #include "poly/Transform/KernelCost.h"
 #include "poly/Analysis/Forwarding.h"
+#include "poly/Analysis/Reductions.h"
 
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Intrinsics.h"
@@ -28,10 +29,10 @@ struct Copies {
         IsPacked(is_contained(K.LanePacks, Id) || is_contained(K.RowPacks, Id)),
         IsHoisted(O.K == Op::Kind::Store ? Step.Path == Motion::Walk::Still
                                          : !Step.Varies),
-        IsTransposed(K.Depth && !IsPacked &&
+        IsTransposed(K.Depth && !K.Passes && !IsPacked &&
                      isTransposable(O, Across, Step, Width)) {
-    IsTransposed |= K.Depth && O.K == Op::Kind::Store && !O.Guard &&
-                    formsSquares(Across, Step, Width);
+    IsTransposed |= K.Depth && !K.Passes && O.K == Op::Kind::Store &&
+                    !O.Guard && formsSquares(Across, Step, Width);
     if (!K.Recurs || K.Width == 1 || !O.isAccess())
       return;
     auto Found =
@@ -199,13 +200,15 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
   double Steps = Inner ? std::min(P.steps(*Inner), 256.0) : 1;
   if (!K.Depth)
     Steps = std::ceil(Steps / K.Width);
-  else if (K.crossesRows(Stmt))
+  else if (!K.Passes && K.crossesRows(Stmt))
     Steps = std::min(Steps, double(K.rowsAtOnce(Stmt)));
+
+  double Passes = std::max(1.0, K.Passes);
 
   SmallVector<ArrayId, 2> Unplaced = P.unplaced();
   double Arithmetic = 0, Memory = 0, Issued = 2, Misses = 0;
   for (const Copies &C : evaluated(Stmt, K)) {
-    double Times = C.IsHoisted ? C.Count / Steps : C.Count;
+    double Times = C.IsHoisted ? C.Count / (Steps * Passes) : C.Count;
     Issued += C.O.K >= Op::Kind::Compute ? Times : 0;
     if (C.IsPacked) {
       // Packed lanes stream from the second cache.
@@ -219,17 +222,22 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
       Arithmetic += Times * timingOf(C.O, C.Width).Busy;
     } else if (!is_contained(Unplaced, C.O.Array)) {
       Memory += Times * accessCycles(P.env().M, C);
-      if (wastesLines(P.env().S.Arrays[C.O.Array], C))
+      if (!K.Passes && wastesLines(P.env().S.Arrays[C.O.Array], C))
         Misses += 2 * Times * C.Width;
     }
   }
   double Step = std::max(
       {Arithmetic, Memory, Issued / OpsPerCycle, carriedLatency(Stmt, K)});
   // Among equals, fewer loads and a longer loop are better.
-  Step += Misses + 0.1 * Memory + (K.Depth ? 24 : 3) / Steps;
+  Step += Misses + 0.1 * Memory + (3 + (K.Depth ? 21 / Passes : 0)) / Steps;
   return Step / (double(K.RowCount * K.laneCount()) *
                  occupancy(P, K.Rows, K.RowCount) *
                  occupancy(P, K.Lanes, K.laneCount()));
+}
+
+unsigned poly::linksOfChain(const Statement &Stmt) {
+  SmallVector<Reduction, 1> Found = findReductions(Stmt);
+  return Found.size() == 1 ? Found.front().Links.size() : 1;
 }
 
 bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
@@ -237,6 +245,14 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
   unsigned Held = 0, Passing = 1, Pointers = 0, Length = 0, Square = 0;
   bool AllIntegers = true;
   std::vector<Copies> Ops = evaluated(*M.Stmt, K);
+  // The links of an unrolled window take turns in the same registers.
+  unsigned Links = linksOfChain(*M.Stmt);
+  auto IsLaterLink = [&](const Copies &C) {
+    return Links > 1 && C.O.K == Op::Kind::Load &&
+           any_of(ArrayRef(M.Stmt->Ops.data(), &C.O), [&](const Op &O) {
+             return O.K == Op::Kind::Load && O.Array == C.O.Array;
+           });
+  };
   for (const Copies &C : Ops) {
     bool IsLoaded = C.IsPacked || C.O.K == Op::Kind::Load;
     bool IsResult = C.O.K == Op::Kind::Store;
@@ -250,21 +266,23 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
       // A square that spills still beats a gather, so only one is counted.
       Square = std::max(Square, C.Count * C.Width * Registers / 2);
       Pointers += C.Count > 1 ? PointerRegisters + 1 : 0;
-    } else if (C.IsHoisted
-                   ? IsResult || (IsLoaded && !IsOldResult)
-                   : IsLoaded && K.Rows && C.Across.Varies && !C.Down.Varies) {
+    } else if (C.IsHoisted ? IsResult || (IsLoaded && !IsOldResult)
+                           : IsLoaded && K.Rows && C.Across.Varies &&
+                                 !C.Down.Varies && !IsLaterLink(C)) {
       Held += C.Count * Registers;
     }
     if (C.O.K == Op::Kind::Compute && C.Count == K.RowCount * K.Vectors &&
         C.O.Opcode != Instruction::FNeg)
       ++Passing;
     if (C.O.isAccess() && !C.IsPacked && !C.IsHoisted && !IsOldResult &&
-        C.Down.Path == Motion::Walk::Strided)
+        !IsLaterLink(C) && C.Down.Path == Motion::Walk::Strided)
       Pointers += K.Recurs && !IsResult ? 1 : K.RowCount;
     Length += C.IsHoisted ? 0 : C.Count;
     AllIntegers &= !C.O.Ty->isFloatingPointTy();
   }
   // One operation can fold into its accumulator; a chain needs temporaries.
+  Passing = 1 + (Passing - 1) / Links;
+  Length /= divideCeil(Links, 4);
   Passing = Passing <= 2 && Target.FusesMultiplyAdd.value_or(false)
                 ? 1
                 : std::min(Passing, 6U);

@@ -144,8 +144,9 @@ isl::set Part::values(RowId Id) const {
 }
 
 double Part::steps(const Axis &A) const {
-  double Span =
-      A.Extent ? std::min(double(*A.Extent), 1e6) : Env->NominalExtent;
+  double Span = A.Extent   ? std::min(double(*A.Extent), 1e6)
+                : A.Window ? double(*A.Window)
+                           : Env->NominalExtent;
   if (std::optional<int64_t> Size = tileSize(A.Row))
     Span = std::min(Span, double(*Size));
   return std::max(1.0, Span / double(A.Scale));

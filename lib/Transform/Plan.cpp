@@ -95,8 +95,25 @@ struct Printer {
     print(T.DepthStep);
     printPacks("rows", T.RowPacks);
     printPacks("lanes", T.LanePacks);
+    if (!T.Repeats.empty())
+      OS << ", repeated over " << T.Repeats.size() << " loops";
+    for (const Piece &P : T.Attached.Prologue)
+      OS << ", after " << P.Stmt->name();
+    for (const Piece &P : T.Attached.Epilogue)
+      OS << ", then " << P.Stmt->name();
     if (!N.Children.empty())
       OS << ", and for the rest";
+  }
+  void operator()(const JammedNest &T) {
+    const JammedNest::Leaf &Lead = T.Leaves.front();
+    OS << "jammed nest";
+    for (const Piece &P : N.Pieces)
+      OS << ' ' << P.Stmt->name();
+    OS << ": " << T.RowCount << " rows ";
+    print(Lead.RowStep);
+    OS << ", " << T.Vectors << " x " << T.Lanes << " lanes ";
+    print(Lead.LaneStep);
+    printPacks("lanes", Lead.Packs);
   }
 };
 
@@ -107,6 +124,8 @@ static void printNest(raw_ostream &OS, const Scop &S, const Nest &N,
   OS.indent(2 * Depth);
   std::visit(Printer{OS, S, N}, N.Node);
   OS << '\n';
+  if (N.as<JammedNest>())
+    return;
   for (const Nest &Child : N.Children)
     printNest(OS, S, Child, Depth + 1);
 }

@@ -40,7 +40,7 @@ static uint64_t cachedPoints(const Nest &Root, StatementId Id) {
 static void
 weighKernels(const Nest &N, double Times,
              SmallVectorImpl<std::pair<double, const Nest *>> &Found) {
-  if (N.as<RegisterTile>() || N.as<VectorLoop>())
+  if (N.isBlocked() || N.as<VectorLoop>())
     Found.emplace_back(Times * N.Cost.Cycles, &N);
   else if (!N.as<TimeTiles>())
     for (const Nest &Child : N.Children)
@@ -83,6 +83,11 @@ static bool accumulates(const Scop &S, const RegisterTile &T) {
 static isl::set whereFilled(const Scop &S, const Nest &N, double Gain) {
   if (const auto *V = N.as<VectorLoop>())
     return whereLong(S.Statements[N.Pieces.front().Id], V->Step, V->Lanes);
+  if (const auto *J = N.as<JammedNest>()) {
+    const JammedNest::Leaf &Lead = J->Leaves.front();
+    return whereLong(*Lead.Stmt, Lead.LaneStep, J->Lanes / 2)
+        .intersect(whereLong(*Lead.Stmt, Lead.RowStep, 2));
+  }
 
   const RegisterTile &T = *N.as<RegisterTile>();
   const Statement &Stmt = S.Statements[T.Kernel.Id];

@@ -16,6 +16,8 @@ struct Reduction {
   llvm::FastMathFlags Flags;
   /// Any order gives a result that the source allows.
   bool IsReorderable = false;
+  /// The ops from the old value to the new. An unrolled window has several.
+  llvm::SmallVector<OpId, 2> Links;
 
   bool owns(OpId Access) const { return Access == Load || Access == Store; }
 };

@@ -57,6 +57,8 @@ public:
   llvm::Value *loadLane(OpId Id, unsigned Lane, llvm::Value *Into);
   llvm::Value *address(OpId Id) { return addressAt(Id, F.constant(0)); }
 
+  /// The lanes that exist and pass \p Guard, or null if that is all of them.
+  llvm::Value *mask(llvm::Value *Guard);
   /// \p V in every lane, unless it is a vector already.
   llvm::Value *widen(llvm::Value *V);
   llvm::Type *widen(llvm::Type *Ty) const;
@@ -69,7 +71,6 @@ private:
   bool isWide(const llvm::Value *V) const;
   Motion::Walk pathOf(OpId Id) const;
   llvm::Value *laneNumbers();
-  llvm::Value *mask(llvm::Value *Guard);
   /// \p Lane is a number of steps, or a vector of them.
   llvm::Value *indexAt(const loopir::Expr &E, llvm::Value *Lane);
   llvm::Value *addressAt(OpId Id, llvm::Value *Lane,

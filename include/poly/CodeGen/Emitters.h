@@ -25,6 +25,14 @@ llvm::Value *emitRowsTogether(Frame &F, const loopir::For &Outer,
 /// \p Rest, if not null, runs what lies outside a block's steady range.
 void emit(Frame &F, const loopir::Blocks &Node, const loopir::Code *Rest);
 
+void emit(Frame &F, const loopir::Jam &Node,
+          llvm::ArrayRef<loopir::Code> Children);
+/// An i1: whether the packs of all jammed nests in \p C keep to their limit.
+llvm::Value *packsFit(Frame &F, const loopir::Code &C);
+
+/// Runs \p Body in each tile of the nested \p Loops.
+void forTiles(Frame &F, llvm::ArrayRef<loopir::Tiles> Loops, Frame::Emit Body);
+
 void emit(Frame &F, const loopir::Fork &Node, const loopir::Code &Body);
 
 /// Tiles of one size that cover an interval.

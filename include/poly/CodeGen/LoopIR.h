@@ -109,10 +109,30 @@ struct Blocks {
   static constexpr int64_t RecordBytes = 4 * sizeof(int64_t);
   uint64_t RecordsOffset = 0;
   int64_t Records = 0;
+  llvm::SmallVector<Tiles, 0> Repeats;
+  std::vector<Body> Prologue, Epilogue;
+  std::map<unsigned, Range> Updates;
+};
+
+/// The same for a jammed nest.
+struct Jam {
+  struct Leaf {
+    Body What;
+    Exprs Corner;
+    std::optional<Range> Lanes;
+    std::map<unsigned, Range> PackedCounters;
+  };
+
+  const JammedNest *Shape = nullptr;
+  llvm::SmallVector<Tiles, 0> Outer, Repeats;
+  Range AllRows, AllLanes, RowBreaks, LaneBreaks;
+  std::vector<Leaf> Leaves;
+  uint64_t PackOffset = 0;
 };
 
 struct Code {
-  std::variant<Block, If, For, Run, VectorFor, Tiles, Fork, Declare, Blocks>
+  std::variant<Block, If, For, Run, VectorFor, Tiles, Fork, Declare, Blocks,
+               Jam>
       Node;
   std::vector<Code> Children;
 };

@@ -3,7 +3,7 @@
 #ifndef POLY_CODEGEN_STEADYBLOCK_H
 #define POLY_CODEGEN_STEADYBLOCK_H
 
-#include "poly/CodeGen/BodyEmitter.h"
+#include "poly/CodeGen/BlockCopies.h"
 
 namespace poly {
 
@@ -28,6 +28,8 @@ struct SteadyBlock {
   const RegisterTile &T;
   const Statement &Stmt;
   LaneAxis Depth, Down, Across;
+  /// Narrower than the tile's at an edge.
+  BlockSize Size;
 
   /// The block's corner, and the corner of the whole tile.
   llvm::Value *FirstRow = nullptr, *FirstLane = nullptr;

@@ -17,6 +17,8 @@ struct Kernel {
   /// Whether the innermost loop hands values on through memory.
   bool Recurs = false;
   llvm::SmallVector<OpId, 2> LanePacks, RowPacks;
+  /// In a jammed nest, how often a block runs along the depth. Otherwise zero.
+  double Passes = 0;
   /// For each instance, with all data in the nearest cache.
   double Cycles = 0;
 
@@ -40,9 +42,20 @@ constexpr int64_t RowsAtOnce = 8;
 llvm::SmallVector<Kernel, 4> rankKernels(const Part &P, const Member &M,
                                          std::optional<RowId> Excluded);
 
+/// \p K with the best block size that fits the registers, if any does.
+std::optional<Kernel> sizeBlocks(const Part &P, const Member &M, Kernel K);
+
+/// The largest subexpressions that \p IsWanted, leaving out those that are not
+/// worth a buffer.
+llvm::SmallVector<OpId, 2> findPacks(const Statement &Stmt,
+                                     llvm::function_ref<bool(OpId)> IsWanted);
+
 /// \p Inner as innermost loop, in vectors if that is legal and faster.
 Kernel plainKernel(const Part &P, const Member &M, const Axis *Inner,
                    bool MayVectorize = true);
+
+/// Whether all of \p Stmt's operations have a vector form.
+bool canVectorize(const Scop &S, const Statement &Stmt);
 
 /// The lanes that \p Stmt's operations allow along \p Lanes, dependences apart.
 unsigned vectorWidth(const Part &P, const Statement &Stmt, const Axis &Lanes);

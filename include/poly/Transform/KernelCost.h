@@ -11,6 +11,9 @@ namespace poly {
 /// cycle, with all data in the nearest cache.
 double cyclesPerInstance(const Part &P, const Member &M, const Kernel &K);
 
+/// How many values one instance folds into its result, one after another.
+unsigned linksOfChain(const Statement &Stmt);
+
 /// Whether a register tile runs without spills, and is of a sane length.
 bool fitsRegisters(const Part &P, const Member &M, const Kernel &K);
 

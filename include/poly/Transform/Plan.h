@@ -129,6 +129,14 @@ struct VectorLoop {
 /// The one instance of a statement that the enclosing loops select.
 struct Instance {};
 
+/// Statements, with a kernel's counters, that run on its results in their
+/// registers, before the first update and after the last.
+struct Attachments {
+  std::vector<Piece> Prologue, Epilogue;
+  /// { [x] } for each counter that runs over the updates of one result.
+  std::map<unsigned, isl::set> Updates;
+};
+
 /// Cuts a plane of two rows into blocks of RowCount by Vectors * Lanes points,
 /// and runs each block along a third row, the depth. Over its steady range of
 /// depths a block is straight-line code for one statement, with its results in
@@ -144,6 +152,8 @@ struct RegisterTile {
     std::string Depth, Row, Lane;
   } At;
 
+  /// Loops around the blocks in which the packed lanes stay the same.
+  llvm::SmallVector<Loop, 0> Repeats;
   /// The current block.
   Box RowBox, LaneBox;
   /// { [x] }: the values of each axis in all blocks, in those of RowBox, and
@@ -171,6 +181,53 @@ struct RegisterTile {
   int64_t DepthLimit = 0, LaneLimit = 0;
   /// How many depths ahead to prefetch the rows that the lanes run along.
   int64_t LookAhead = 0;
+  Attachments Attached;
+
+  int64_t laneCount() const { return int64_t(Vectors) * Lanes; }
+};
+
+/// Cuts the results of a nest into blocks of RowCount by Vectors * Lanes, and
+/// runs the loops that make one result, its first child, for a whole block at
+/// once. Results stay in registers throughout. A second child fills the packs.
+struct JammedNest {
+  /// An Instance of a child, which stands for the block's corner.
+  struct Leaf {
+    std::shared_ptr<const Statement> Stmt;
+    Direction RowStep, LaneStep;
+    /// The counters at the corner, with zero for those of the inner loops.
+    llvm::SmallVector<isl::aff, 4> Corner;
+    /// { [x] }: how many steps from the counters, named as in Counters, the
+    /// lanes are that have an instance. Null if all lanes have one.
+    isl::set Lanes;
+    /// The result that each access stands for.
+    std::map<OpId, unsigned> Results;
+    /// Values that are the same for all rows and repeats.
+    llvm::SmallVector<OpId, 2> Packs;
+    /// { [x] } for each counter that tells packed values apart.
+    std::map<unsigned, isl::set> PackedCounters;
+  };
+  struct Result {
+    unsigned Leaf = 0;
+    OpId Store = 0;
+    bool IsLoaded = false, IsStored = false;
+  };
+
+  unsigned RowCount = 1, Vectors = 1, Lanes = 1;
+  /// The loops outside the packs, and those that share them.
+  llvm::SmallVector<Loop, 0> Outer, Repeats;
+  std::string FirstRow;
+  Box LaneBox;
+  llvm::SmallVector<std::string, 8> Counters;
+  /// { [x] }
+  isl::set AllRows, AllLanes;
+  /// { [x] }: from the corner on, the rows and lanes whose successor may have
+  /// other instances.
+  isl::set RowBreaks, LaneBreaks;
+  /// The first is of the statement with the most instances.
+  std::vector<Leaf> Leaves;
+  llvm::SmallVector<Result, 2> Results;
+  /// The most bytes that packs may take, and what they should. Zero without.
+  uint64_t PackLimit = 0, PackTarget = 0;
 
   int64_t laneCount() const { return int64_t(Vectors) * Lanes; }
 };
@@ -185,7 +242,7 @@ struct Estimate {
 
 struct Nest {
   std::variant<Sequence, Loop, Team, Buffer, VectorLoop, Instance, RegisterTile,
-               TimeTiles>
+               JammedNest, TimeTiles>
       Node;
   /// What runs here, for given values of the enclosing loops' parameters.
   std::vector<Piece> Pieces;
@@ -195,6 +252,8 @@ struct Nest {
   template <typename Kind> const Kind *as() const {
     return std::get_if<Kind>(&Node);
   }
+  /// Whether it is a kernel that runs blocks of results from registers.
+  bool isBlocked() const { return as<RegisterTile>() || as<JammedNest>(); }
   /// Whether \p Test holds for this nest or for one inside it.
   bool contains(llvm::function_ref<bool(const Nest &)> Test) const;
 };
