@@ -4,7 +4,7 @@
 #include "poly/Support/Decline.h"
 #include "poly/Transform/CostModel.h"
 #include "poly/Transform/Distribution.h"
-#include "poly/Transform/Planner.h"
+#include "poly/Transform/ResultGroups.h"
 #include "poly/Transform/TimeTiling.h"
 
 #include <cmath>
@@ -45,6 +45,7 @@ private:
   void consider(const Origin &From, const Budget &Spent);
   void considerTimeTiles(const Part &Whole, const Cluster &Group,
                          std::string &Obstacle);
+  void groupByResults(const Part &Whole);
   void reschedule(const Cluster &Group, Strategy How, const Budget &Spent);
   bool isSchedulable(const Cluster &Group) const;
   bool fuse(const Part &Whole, const Cluster &Together, const Budget &Spent);
@@ -101,6 +102,22 @@ void Chooser::considerTimeTiles(const Part &Whole, const Cluster &Group,
   double Cycles = cyclesAsWritten(Whole.select(Group)) / TimeTileGain;
   if (!Spent.failed())
     Best[Group] = {{std::move(*Tiled)}, Cycles, {Group}};
+}
+
+void Chooser::groupByResults(const Part &Whole) {
+  Budget Spent(S.ctx(), Opts.Budget / 2 + 1);
+  for (const Cluster &Seed : std::vector(Groups)) {
+    if (!is_contained(Groups, Seed) || Best[Seed].Cycles != HUGE_VAL)
+      continue;
+    std::optional<ResultGroup> Found =
+        planByResults(Whole, Groups, Seed, Spent);
+    if (!Found)
+      continue;
+    Groups.push_back(Found->Members);
+    Groups = distribute(Whole, Tie::Locals, Groups);
+    double Cycles = totalCycles(Found->Planned.Root, M);
+    Best[Found->Members] = {std::move(Found->Planned), Cycles};
+  }
 }
 
 void Chooser::reschedule(const Cluster &Group, Strategy How,
@@ -226,10 +243,12 @@ Expected<Choice> Chooser::run() {
   }
   for (const Cluster &Group : Groups)
     considerTimeTiles(*Whole, Group, Result.Obstacle);
+  if (Opts.Scheduler <= Scheduler::Original)
+    groupByResults(*Whole);
   {
     Budget Spent(S.ctx(), Opts.Budget);
     for (const Cluster &Group : Groups)
-      if (!Best[Group].isTimeTiled())
+      if (Best[Group].Cycles == HUGE_VAL)
         consider(Group, Scheduler::Original, {}, Spent);
     if (Error E = Spent.check("ordering the loops"))
       return E;

@@ -57,23 +57,12 @@ private:
 
 } // namespace
 
-static bool writes(const Part &P, ArrayId Array) {
-  return any_of(P.members(), [&](const Member &M) {
-    return any_of(M.Stmt->Ops, [&](const Op &O) {
-      return O.K == Op::Kind::Store && O.Array == Array;
-    });
-  });
-}
-
 SmallVector<OpId, 2> poly::packsOf(const Part &P, const Statement &Stmt,
                                    ArrayRef<Motion> Down,
                                    ArrayRef<Motion> Across) {
   return findPacks(Stmt, [&](OpId Id) {
     return Across[Id].Varies && !Down[Id].Varies &&
-           none_of(neededOps(Stmt, Id), [&](OpId Needed) {
-             const Op &O = Stmt.Ops[Needed];
-             return O.isAccess() && writes(P, O.Array);
-           });
+           !needsWrittenArray(P, Stmt, Id);
   });
 }
 

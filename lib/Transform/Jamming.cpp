@@ -58,43 +58,27 @@ bool poly::foldsWindow(const Part &P) {
 }
 
 /// A product's lanes are packed if they are strided, or if other loops can use
-/// them again. Gives those loops.
-static SmallVector<const Axis *, 4>
-addPacks(const Part &P, ArrayRef<const Axis *> Points, Kernel &K) {
+/// them again.
+static void addPacks(const Part &P, Kernel &K) {
   const Statement &Stmt = *P.lead().Stmt;
   if (!K.Rows || P.env().Opts.Tiling == Tiling::None)
-    return {};
+    return;
   for (auto [Id, O] : enumerate(Stmt.Ops))
     if (O.K == Op::Kind::Load && K.Depth->Motions[Id].Varies &&
         K.Rows->Motions[Id].Varies && K.Lanes->Motions[Id].Varies)
-      return {};
+      return;
 
-  SmallVector<OpId, 2> Packs =
-      packsOf(P, Stmt, K.Rows->Motions, K.Lanes->Motions);
-  SmallVector<const Axis *, 4> Repeats;
-  copy_if(Points, std::back_inserter(Repeats), [&](const Axis *A) {
-    return !K.uses(*A) &&
-           none_of(Packs, [&](OpId Id) { return A->Motions[Id].Varies; });
-  });
-  if (Packs.empty() ||
-      (Repeats.empty() && none_of(neededOps(Stmt, Packs), [&](OpId Id) {
-         return K.Lanes->Motions[Id].Path >= Motion::Walk::Strided;
-       })))
-    return {};
-  K.LanePacks = Packs;
-  return Repeats;
+  K.LanePacks = packsOf(P, Stmt, K.Rows->Motions, K.Lanes->Motions);
+  K.Repeats = findRepeats(P, P.lead(), K);
+  if (K.Repeats.empty() && none_of(neededOps(Stmt, K.LanePacks), [&](OpId Id) {
+        return K.Lanes->Motions[Id].Path >= Motion::Walk::Strided;
+      }))
+    K.LanePacks.clear();
 }
 
-namespace {
-struct Option {
-  Kernel K;
-  SmallVector<const Axis *, 4> Repeats;
-};
-} // namespace
-
 /// Among equals the inner loops come first, as a batch is often short.
-static SmallVector<Option, 0> rankOptions(const Part &P,
-                                          ArrayRef<const Axis *> Points) {
+static SmallVector<Kernel, 0> rankJams(const Part &P,
+                                       ArrayRef<const Axis *> Points) {
   const Member &Lead = P.lead();
   SmallVector<const Axis *, 4> Inner = innerAxes(Lead);
   double Passes = tapsOf(P);
@@ -103,7 +87,7 @@ static SmallVector<Option, 0> rankOptions(const Part &P,
   SmallVector<const Axis *, 4> RowChoices(reverse(Points));
   RowChoices.push_back(nullptr);
 
-  SmallVector<Option, 0> Ranked;
+  SmallVector<Kernel, 0> Ranked;
   for (const Axis *Lanes : reverse(Points))
     for (const Axis *Rows : RowChoices) {
       Kernel K{.Depth = Inner.back(),
@@ -113,16 +97,16 @@ static SmallVector<Option, 0> rankOptions(const Part &P,
                .Passes = Passes};
       if (Rows == Lanes || K.Width == 1)
         continue;
-      SmallVector<const Axis *, 4> Repeats = addPacks(P, Points, K);
+      addPacks(P, K);
       std::optional<Kernel> Sized = sizeBlocks(P, Lead, K);
       if (!Sized)
         continue;
-      if (!K.LanePacks.empty() && Repeats.empty())
+      if (!K.LanePacks.empty() && K.Repeats.empty())
         Sized->Cycles += double(K.LanePacks.size()) / P.steps(*Rows);
-      Ranked.push_back({*Sized, Repeats});
+      Ranked.push_back(*Sized);
     }
-  stable_sort(Ranked, [](const Option &A, const Option &B) {
-    return A.K.Cycles < B.K.Cycles;
+  stable_sort(Ranked, [](const Kernel &A, const Kernel &B) {
+    return A.Cycles < B.Cycles;
   });
   return Ranked;
 }
@@ -141,10 +125,9 @@ static std::optional<Tile> stripOf(const Part &P, const Jamming &J) {
   return shrinkToFit(Step, Strip) ? std::optional(Strip) : std::nullopt;
 }
 
-static std::optional<Jamming> shape(const Part &P, const Option &Chosen,
+static std::optional<Jamming> shape(const Part &P, const Kernel &K,
                                     ArrayRef<const Axis *> Points,
                                     const std::string &Suffix) {
-  const Kernel &K = Chosen.K;
   Jamming J{K};
   JammedNest T{K.RowCount, K.Vectors, K.Width};
   for (const auto &[Id, Tile] : P.boxes())
@@ -159,9 +142,9 @@ static std::optional<Jamming> shape(const Part &P, const Option &Chosen,
     return Box{J.Names.back(), J.Names.back()};
   };
   for (const Axis *A : Points)
-    if (!K.uses(*A) && !is_contained(Chosen.Repeats, A))
+    if (!K.uses(*A) && !is_contained(K.Repeats, A))
       T.Outer.push_back({.Tile = Add(*A, 1)});
-  for (const Axis *A : Chosen.Repeats)
+  for (const Axis *A : K.Repeats)
     T.Repeats.push_back({.Tile = Add(*A, 1)});
   T.FirstRow = K.Rows ? Add(*K.Rows, K.RowCount).First : "_j" + Suffix;
   T.LaneBox = Add(*K.Lanes, K.laneCount());
@@ -188,8 +171,8 @@ std::optional<Jamming> poly::shapeJam(const Part &P,
     if (!is_contained(Inner, &A))
       Points.push_back(&A);
   }
-  SmallVector<Option, 0> Ranked = rankOptions(P, Points);
-  for (const Option &Each : ArrayRef(Ranked).take_front(2))
+  SmallVector<Kernel, 0> Ranked = rankJams(P, Points);
+  for (const Kernel &Each : ArrayRef(Ranked).take_front(2))
     if (std::optional<Jamming> J = shape(P, Each, Points, Suffix))
       return J;
   return std::nullopt;

@@ -152,8 +152,33 @@ static void addPacks(const Statement &Stmt, Kernel &K) {
     (motionOf(K.Lanes, Id).Varies ? K.LanePacks : K.RowPacks).push_back(Id);
 }
 
-/// Whether the depth folds into some result that a register can hold.
-static bool accumulates(const Statement &Stmt, const Axis &Depth) {
+bool poly::needsWrittenArray(const Part &P, const Statement &Stmt, OpId Value) {
+  return any_of(neededOps(Stmt, Value), [&](OpId Id) {
+    const Op &Read = Stmt.Ops[Id];
+    return Read.isAccess() && any_of(P.members(), [&](const Member &M) {
+             return any_of(M.Stmt->Ops, [&](const Op &O) {
+               return O.K == Op::Kind::Store && O.Array == Read.Array;
+             });
+           });
+  });
+}
+
+SmallVector<const Axis *, 2> poly::findRepeats(const Part &P, const Member &M,
+                                               const Kernel &K) {
+  SmallVector<const Axis *, 2> Repeats;
+  for (const Axis &A : M.Axes)
+    if (!K.uses(A) && !K.LanePacks.empty() &&
+        none_of(K.LanePacks,
+                [&](OpId Id) {
+                  return A.Motions[Id].Varies ||
+                         needsWrittenArray(P, *M.Stmt, Id);
+                }) &&
+        P.isParallel(A.Row))
+      Repeats.push_back(&A);
+  return Repeats;
+}
+
+bool poly::accumulates(const Statement &Stmt, const Axis &Depth) {
   return any_of(enumerate(Stmt.Ops), [&](const auto &O) {
     return O.value().K == Op::Kind::Store &&
            Depth.Motions[O.index()].Path == Motion::Walk::Still;
@@ -203,6 +228,8 @@ static void addBlocked(const Part &P, const Member &M, Kernel K,
   if (K.Rows && K.Width > 1 && !P.served() &&
       P.env().Opts.Tiling != Tiling::None)
     addPacks(*M.Stmt, K);
+  if (P.members().size() == 1)
+    K.Repeats = findRepeats(P, M, K);
   if (std::optional<Kernel> Best = sizeBlocks(P, M, K))
     Ranked.push_back(*Best);
 }

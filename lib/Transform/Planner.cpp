@@ -11,6 +11,7 @@
 #include "poly/Transform/Contraction.h"
 #include "poly/Transform/CostModel.h"
 #include "poly/Transform/Distribution.h"
+#include "poly/Transform/Jamming.h"
 #include "poly/Transform/RegisterTiling.h"
 #include "poly/Transform/Splitting.h"
 #include "poly/Transform/Steering.h"
@@ -64,6 +65,12 @@ private:
   std::optional<Nest> placeLocals(Part &P, const Wish &W);
   std::optional<Nest> split(const Part &P, const Wish &W);
   std::optional<Nest> team(const Part &P, const Wish &W);
+  std::optional<Nest> team(const Part &P, ArrayRef<Tile> Wanted,
+                           const Kernel &K, Inside Body);
+  bool wantsTeam(const Part &P) const {
+    return P.env().Opts.Target == Target::OpenMP && !InTeam && !InBlock;
+  }
+  std::optional<Nest> jam(const Part &P);
   Nest confineLocals(const Part &P, const Wish &W);
   std::optional<Nest> shareStreams(const Part &P, const Wish &W);
   std::optional<Nest> kernel(const Part &P, const Wish &W);
@@ -173,6 +180,11 @@ Nest Planner::plan(Part P) {
   if (std::optional<Nest> N = obey(P))
     return std::move(*N);
 
+  if (std::optional<Nest> N = jam(P))
+    return std::move(*N);
+  if (How.MustJam)
+    return fail();
+
   bool Overflows =
       cacheLines(P) * Machine::LineBytes > double(P.env().M.L1Bytes);
   std::vector<Cluster> Clusters =
@@ -235,7 +247,7 @@ std::optional<Nest> Planner::split(const Part &P, const Wish &W) {
   if (InBlock || W.Kernels.front().Width > 1)
     return std::nullopt;
   const Member &Lead = P.lead();
-  bool WantsThreads = P.env().Opts.Target == Target::OpenMP && !InTeam;
+  bool WantsThreads = wantsTeam(P);
   for (const Axis &A : Lead.Axes) {
     if (WantsThreads && P.isParallel(A.Row))
       break;
@@ -248,12 +260,18 @@ std::optional<Nest> Planner::split(const Part &P, const Wish &W) {
 }
 
 std::optional<Nest> Planner::team(const Part &P, const Wish &W) {
-  if (P.env().Opts.Target != Target::OpenMP || InTeam || InBlock)
+  if (!wantsTeam(P))
     return std::nullopt;
   Tiles Wanted = W.Wanted;
   if (W.Cycle.members().size() > 1 && !W.Kernels.front().Depth)
     if (Tiles Band = bandTiles(P, W); !Band.empty())
       Wanted = Band;
+  return team(P, Wanted, W.Kernels.front(),
+              [&](Part Inner) { return plan(std::move(Inner)); });
+}
+
+std::optional<Nest> Planner::team(const Part &P, ArrayRef<Tile> Wanted,
+                                  const Kernel &K, Inside Body) {
   std::optional<Sharing> Shared = shareAmongThreads(P, Wanted);
   if (!Shared)
     return std::nullopt;
@@ -268,12 +286,27 @@ std::optional<Nest> Planner::team(const Part &P, const Wish &W) {
     T.Collapsed.push_back(makeLoop(P, Further));
     Inner = Inner.inside(Further.Row, T.Collapsed.back().Tile);
   }
-  weighTeam(P, Shared->Dealt.Row, W.Kernels.front(), T);
+  weighTeam(P, Shared->Dealt.Row, K, T);
   Nest N = nestOf(P, std::move(T));
   N.Cost.Trips = tripsOf(P, Inner);
   SaveAndRestore Entered(InTeam, true);
-  N.Children.push_back(plan(std::move(Inner)));
+  N.Children.push_back(Body(std::move(Inner)));
   return N;
+}
+
+std::optional<Nest> Planner::jam(const Part &P) {
+  if (InBlock || How.Attached || !foldsWindow(P))
+    return std::nullopt;
+  std::optional<Jamming> J = shapeJam(P, std::to_string(NextName++));
+  if (!J)
+    return std::nullopt;
+  auto Strips = [&](const Part &Share) {
+    return loops(Share, J->Strip ? ArrayRef(*J->Strip) : ArrayRef<Tile>(),
+                 [&](const Part &Strip) { return placeJam(Strip, *J); });
+  };
+  std::optional<Nest> Shared =
+      wantsTeam(P) ? team(P, J->Parallel, J->K, Strips) : std::nullopt;
+  return Shared ? std::move(*Shared) : Strips(P);
 }
 
 /// Adds a loop that brings the Local arrays nearer to a bounded buffer.
@@ -328,10 +361,11 @@ std::optional<Nest> Planner::kernel(const Part &P, const Wish &W) {
     if (InBlock && (!P.served() || Lead.IsServed))
       break;
     Tiles Wanted = tilesAround(W.Cycle, Lead, K);
+    erase_if(Wanted, [&](const Tile &T) { return K.repeats(T.Row); });
     if (Wanted.front().Size == 1)
       return loops(P, Wanted.front());
     std::optional<RegisterTile> T =
-        shapeBlocks(W.Cycle, Lead, K, std::to_string(NextName++));
+        shapeBlocks(W.Cycle, K, std::to_string(NextName++));
     if (!T)
       continue;
     erase_if(Wanted,
@@ -346,6 +380,11 @@ std::optional<Nest> Planner::kernel(const Part &P, const Wish &W) {
 
 Nest Planner::registerTile(const Part &P, const Kernel &K, RegisterTile T) {
   std::optional<Part> Rest = placeBlocks(P, K, T);
+  if (How.Attached) {
+    if (Rest || !accumulates(*T.Kernel.Stmt, *K.Depth))
+      return fail();
+    T.Attached = *How.Attached;
+  }
   WasHindered |= K.Width == 1;
   Nest N = nestOf(P, std::move(T));
   for (const Member &M : P.members())
@@ -365,6 +404,8 @@ Nest Planner::registerTile(const Part &P, const Kernel &K, RegisterTile T) {
 }
 
 Nest Planner::plainLoops(const Part &P, const Kernel &K) {
+  if (How.Attached)
+    return fail();
   Tiles Wanted = tilesAround(P, P.lead(), K), Outer;
   for (const Tile &T : Wanted)
     if (T.Size == 1 || (!T.IsOptional && !InBlock))
@@ -416,14 +457,20 @@ Tiles Planner::bandTiles(const Part &P, const Wish &W) const {
 
 /// Breaks a cycle by a loop that carries some of its dependences.
 Nest Planner::carry(const Part &P, const Wish &W) {
-  WasHindered = true;
+  const Kernel &K = W.Kernels.front();
   std::optional<RowId> Carrier = firstCarrier(P);
   if (!Carrier)
     return fail();
-  Tiles Outer = bandTiles(P, W);
+  // A contraction only has more loops than its register tile takes.
+  bool IsContraction =
+      P.members().size() == 1 && !K.LanePacks.empty() &&
+      all_of(P.dependences(), std::mem_fn(&Dependence::IsUpdate)) &&
+      P.isParallel(K.Rows->Row) && P.isParallel(K.Lanes->Row);
+  WasHindered |= !IsContraction;
+  Tiles Outer = IsContraction ? Tiles() : bandTiles(P, W);
   if (Outer.empty() && !InBlock)
     for (const Tile &T : W.Wanted)
-      if (T.Size == 1 && P.isParallel(T.Row))
+      if (T.Size == 1 && P.isParallel(T.Row) && !K.repeats(T.Row))
         Outer.push_back(T);
   Outer.push_back({*Carrier});
   return loops(P, Outer);

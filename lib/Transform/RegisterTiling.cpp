@@ -245,7 +245,7 @@ static bool isSameAlong(const Part &P, const Member &M, OpId Packed,
     if (Tile.Size == 1)
       Neighbours.Pairs = P.level(Neighbours, Id);
   for (const Axis &Other : M.Axes)
-    if (&Other != &Along)
+    if (Other.Row != Along.Row)
       Neighbours.Pairs = P.level(Neighbours, Other.Row);
 
   return all_of(P.dependences(), [&](const Dependence &D) {
@@ -256,9 +256,15 @@ static bool isSameAlong(const Part &P, const Member &M, OpId Packed,
   });
 }
 
-std::optional<RegisterTile> poly::shapeBlocks(const Part &P, const Member &M,
-                                              const Kernel &K,
+std::optional<RegisterTile> poly::shapeBlocks(Part P, const Kernel &K,
                                               const std::string &Suffix) {
+  SmallVector<Loop, 0> Repeats;
+  for (const Axis *A : K.Repeats) {
+    std::string Name = "_repeat" + Suffix + "_" + std::to_string(A->Row);
+    Repeats.push_back({.Tile = {Name, Name}});
+    P = P.inside(A->Row, Repeats.back().Tile);
+  }
+  const Member &M = P.lead();
   auto Step = [&](const Axis *A) {
     return A ? A->Step : Direction(M.Stmt->depth());
   };
@@ -272,6 +278,7 @@ std::optional<RegisterTile> poly::shapeBlocks(const Part &P, const Member &M,
   T.LaneBox = Ends("_lanes", K.laneCount());
   T.KernelRest = Ends("_own", 0);
   T.OtherRest = Ends("_other", 0);
+  T.Repeats = std::move(Repeats);
   T.Ordered = K.Recurs;
   if (K.crossesRows(*M.Stmt))
     T.LookAhead = K.rowsAtOnce(*M.Stmt);
@@ -299,9 +306,15 @@ std::optional<Part> poly::placeBlocks(const Part &P, const Kernel &K,
              : isl::set::universe(Line).fix_si(isl::dim::set, 0, 0);
   };
   T.AllDepths = Values(P, K.Depth);
-  T.AllRows = Values(P, K.Rows);
   T.AllLanes = Values(P, K.Lanes);
-  Part Block = K.Rows ? P.inside(K.Rows->Row, T.RowBox) : P;
+  Part Block = P;
+  for (auto [A, L] : zip(K.Repeats, T.Repeats)) {
+    L.Values = Values(Block, A);
+    Block = Block.inside(A->Row, L.Tile);
+  }
+  T.AllRows = Values(Block, K.Rows);
+  if (K.Rows)
+    Block = Block.inside(K.Rows->Row, T.RowBox);
   T.LanesOfRows = Values(Block, K.Lanes);
   if (K.Lanes)
     Block = Block.inside(K.Lanes->Row, T.LaneBox);

@@ -17,6 +17,8 @@ struct Kernel {
   /// Whether the innermost loop hands values on through memory.
   bool Recurs = false;
   llvm::SmallVector<OpId, 2> LanePacks, RowPacks;
+  /// Parallel axes along which the packed lanes stay the same.
+  llvm::SmallVector<const Axis *, 2> Repeats;
   /// In a jammed nest, how often a block runs along the depth. Otherwise zero.
   double Passes = 0;
   /// For each instance, with all data in the nearest cache.
@@ -24,6 +26,9 @@ struct Kernel {
 
   bool uses(const Axis &A) const {
     return &A == Depth || &A == Rows || &A == Lanes;
+  }
+  bool repeats(RowId Id) const {
+    return llvm::any_of(Repeats, [&](const Axis *A) { return A->Row == Id; });
   }
   int64_t laneCount() const { return int64_t(Vectors) * Width; }
   /// Whether each step of the depth reads new rows that the lanes run along.
@@ -50,6 +55,13 @@ std::optional<Kernel> sizeBlocks(const Part &P, const Member &M, Kernel K);
 llvm::SmallVector<OpId, 2> findPacks(const Statement &Stmt,
                                      llvm::function_ref<bool(OpId)> IsWanted);
 
+/// The other axes of \p M along which the lanes that \p K packs stay the same.
+llvm::SmallVector<const Axis *, 2> findRepeats(const Part &P, const Member &M,
+                                               const Kernel &K);
+
+/// Whether \p Value of \p Stmt needs an array that \p P writes.
+bool needsWrittenArray(const Part &P, const Statement &Stmt, OpId Value);
+
 /// \p Inner as innermost loop, in vectors if that is legal and faster.
 Kernel plainKernel(const Part &P, const Member &M, const Axis *Inner,
                    bool MayVectorize = true);
@@ -59,6 +71,9 @@ bool canVectorize(const Scop &S, const Statement &Stmt);
 
 /// The lanes that \p Stmt's operations allow along \p Lanes, dependences apart.
 unsigned vectorWidth(const Part &P, const Statement &Stmt, const Axis &Lanes);
+
+/// Whether the depth folds into some result that a register can hold.
+bool accumulates(const Statement &Stmt, const Axis &Depth);
 
 /// How \p Id moves along \p A. It stands still along an absent axis.
 const Motion &motionOf(const Axis *A, OpId Id);

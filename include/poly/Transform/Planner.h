@@ -10,6 +10,10 @@ namespace poly {
 struct Strategy {
   /// Keep statements that pass over one array together until it is in cache.
   bool FusesStreams = false;
+  /// Give up unless the whole part becomes one jammed nest.
+  bool MustJam = false;
+  /// Give up unless the part's one statement gets a register tile with these.
+  const Attachments *Attached = nullptr;
 };
 
 struct Outcome {

@@ -7,11 +7,10 @@
 
 namespace poly {
 
-/// Works out where the blocks of \p K are steady. \p P must allow all three
-/// axes, which must be all that \p M has. Gives nothing if no block has a long
-/// steady range. The parameters' names end in \p Suffix.
-std::optional<RegisterTile> shapeBlocks(const Part &P, const Member &M,
-                                        const Kernel &K,
+/// Works out where the blocks of \p K are steady. \p P must allow its axes and
+/// its repeats, which must be all that the lead has. Gives nothing if no block
+/// has a long steady range. The parameters' names end in \p Suffix.
+std::optional<RegisterTile> shapeBlocks(Part P, const Kernel &K,
                                         const std::string &Suffix);
 
 /// Fits \p T into the cache tiles that \p P has gained since it was shaped.
