@@ -8,7 +8,7 @@ using namespace poly;
 
 BlockSize BlockSize::forEdges() const {
   // With fewer sums under way, each would wait for its own last step.
-  constexpr unsigned EnoughSums = 6;
+  constexpr unsigned EnoughSums = 4;
   unsigned Fewer = 1;
   while (Fewer < Vectors && (Vectors % Fewer || Rows * Fewer < EnoughSums))
     ++Fewer;

@@ -224,10 +224,20 @@ void BodyEmitter::store(OpId Id, Value *Stored, Value *Guard) {
   }
   Value *Lowest =
       addressAt(Id, F.constant(Path == Walk::Forward ? 0 : Shape.Width - 1));
-  if (Mask)
+  if (!Mask)
+    return Plain(Stored, Lowest);
+  auto Masked = [&] {
     marked(F.B.CreateMaskedStore(Stored, Lowest, O.Alignment, Mask), O);
-  else
-    Plain(Stored, Lowest);
+  };
+  if (Guard || !Shape.IsOftenWhole || F.U.M.masks(1))
+    return Masked();
+  // Without mask registers, a masked store takes dozens of cycles.
+  F.ifThen(
+      F.B.CreateAnd(
+          F.B.CreateICmpSLE(Shape.Active->First, F.constant(0)),
+          F.B.CreateICmpSGE(Shape.Active->Last, F.constant(Shape.Width - 1))),
+      [&] { Plain(Stored, Lowest); },
+      [&] { F.ifThen(F.holdsAny(*Shape.Active), Masked); });
 }
 
 Value *BodyEmitter::guardOf(const Op &O) {

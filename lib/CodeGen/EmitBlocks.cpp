@@ -97,18 +97,27 @@ static Value *isFull(const SteadyBlock &Block) {
   return Full;
 }
 
-/// Runs a block that is not full in narrower ones, and skips the empty ones.
-static void emitEdge(SteadyBlock Block) {
+/// Runs a block that is not full. If some of its vectors are empty, narrower
+/// blocks take the others.
+static void emitEdge(const SteadyBlock &Block) {
   Frame &F = Block.F;
-  Block.Size = Block.Size.forEdges();
-  Value *Width = F.constant(int64_t(Block.Size.Vectors) * Block.T.Lanes);
-  Value *Skipped = F.B.CreateURem(
-      F.B.CreateNSWSub(Block.Columns.First, Block.FirstLane), Width);
-  F.forEach(
-      {F.B.CreateNSWSub(Block.Columns.First, Skipped), Block.Columns.Last},
-      Width, [&](Value *Lane) {
-        Block.FirstLane = Lane;
-        emitIndependentRange(Block, true);
+  SteadyBlock Narrow = Block;
+  Narrow.Size = Block.Size.forEdges();
+  int64_t Width = int64_t(Narrow.Size.Vectors) * Block.T.Lanes;
+  if (Width == Block.T.laneCount())
+    return emitIndependentRange(Block, true);
+  Interval Own = Block.Columns;
+  Own.First = F.B.CreateNSWSub(
+      Own.First, F.B.CreateURem(F.B.CreateNSWSub(Own.First, Block.FirstLane),
+                                F.constant(Width)));
+  F.ifThen(
+      F.B.CreateICmpSGT(F.length(Own), F.constant(Block.T.laneCount() - Width)),
+      [&] { emitIndependentRange(Block, true); },
+      [&] {
+        F.forEach(Own, F.constant(Width), [&](Value *Lane) {
+          Narrow.FirstLane = Lane;
+          emitIndependentRange(Narrow, true);
+        });
       });
 }
 

@@ -51,6 +51,8 @@ private:
                   function_ref<void(unsigned, ArrayRef<Value *>)> Leaf);
   void withCopies(const Block &At, unsigned Leaf, ArrayRef<Value *> Counters,
                   bool AllLanes, function_ref<void(BlockCopies &)> Use);
+  void prefetchNextRows(const Block &At, unsigned Leaf,
+                        ArrayRef<Value *> Counters, bool AlongLanes);
   void fillPacks(Interval Columns);
   Value *packed(const Block &At, unsigned Leaf, OpId Id,
                 ArrayRef<Value *> Counters, unsigned Vector);
@@ -73,7 +75,9 @@ PackLayout::PackLayout(Frame &F, const Jam &Node)
   for (auto [Number, Leaf] : enumerate(Node.Leaves)) {
     Value *Steps = F.constant(1);
     auto &Own = Ranges.emplace_back();
-    for (const auto &[Counter, Values] : Leaf.PackedCounters) {
+    if (T.Leaves[Number].Packs.empty())
+      continue;
+    for (const auto &[Counter, Values] : Leaf.InnerCounters) {
       Own[Counter] = F.range(Values);
       Steps = F.min(F.B.CreateMul(Steps, F.clamp(F.length(Own[Counter]), Sane)),
                     Sane.Last);
@@ -153,9 +157,9 @@ void JamEmitter::withCopies(const Block &At, unsigned Leaf,
       Result.Counters.push_back(F.plus(
           F.B.CreateNSWAdd(Counter, F.B.CreateNSWMul(Rows, F.constant(ByRow))),
           Lane * ByLane));
+    Interval Own{F.plus(Active.First, -Lane), F.plus(Active.Last, -Lane)};
     if (At.IsPartial)
-      Result.Shape.Active = Result.Shape.Safe = {F.plus(Active.First, -Lane),
-                                                 F.plus(Active.Last, -Lane)};
+      Result.Shape = {&Across, T.Lanes, Own, Own, /*IsOftenWhole=*/true};
     return Result;
   };
   BlockCopies Copies(F, Lowered.What, Down, Across, At.Size, Place);
@@ -197,6 +201,38 @@ void JamEmitter::fillPacks(Interval Columns) {
   });
 }
 
+/// Asks for what the next row of blocks reads at \p Counters: in all its rows
+/// for loads that go along the lanes, and for the others in one of them.
+void JamEmitter::prefetchNextRows(const Block &At, unsigned Leaf,
+                                  ArrayRef<Value *> Counters, bool AlongLanes) {
+  const JammedNest::Leaf &Shape = T.Leaves[Leaf];
+  LaneAxis Down(F.U.S, *Shape.Stmt, Shape.RowStep);
+  LaneAxis Across(F.U.S, *Shape.Stmt, Shape.LaneStep);
+  Value *Panel = F.B.CreateUDiv(F.B.CreateNSWSub(At.Columns.First, LaneOrigin),
+                                F.constant(T.laneCount()));
+  for (unsigned Row : seq(AlongLanes ? T.RowCount : 1)) {
+    Value *Ahead =
+        F.plus(AlongLanes ? F.constant(Row)
+                          : F.B.CreateURem(Panel, F.constant(T.RowCount)),
+               T.RowCount);
+    SmallVector<Value *> Later;
+    for (auto [Counter, Step] : zip(Counters, Shape.RowStep))
+      Later.push_back(Step ? F.B.CreateAdd(Counter, Ahead) : Counter);
+    BodyEmitter Next(F, Node.Leaves[Leaf].What, Later);
+    for (auto [Id, O] : enumerate(Shape.Stmt->Ops)) {
+      // The later row may not exist, so its address must take no load.
+      if (!O.isAccess() || Down.Motions[Id].Path != Motion::Walk::Strided ||
+          F.U.S.Arrays[O.Array].Kind != Array::Storage::Strided ||
+          any_of(O.Subscripts, [](const auto &Sub) { return Sub.Computed; }))
+        continue;
+      if (AlongLanes && Across.Motions[Id].Path == Motion::Walk::Forward)
+        F.prefetch(2, Next.address(Id), 0, T.laneCount() * sizeInBytes(O.Ty));
+      else if (!AlongLanes && !Across.Motions[Id].Varies)
+        F.prefetch(2, Next.address(Id));
+    }
+  }
+}
+
 void JamEmitter::emitBlock(const Block &At) {
   Frame::Scope Names(F);
   Names.bind(T.LaneBox, At.Columns);
@@ -220,8 +256,16 @@ void JamEmitter::emitBlock(const Block &At) {
     });
   }
 
+  // The far corner of a window is the part that no earlier block has read.
+  SmallVector<Value *> Farthest = valuesOf(F, Node.Leaves.front().Corner);
+  for (const auto &[Counter, Values] : Node.Leaves.front().InnerCounters)
+    Farthest[Counter] = F.range(Values).Last;
+  prefetchNextRows(At, 0, Farthest, /*AlongLanes=*/true);
+
   emitLeaves(Children[0], [&](unsigned Leaf, ArrayRef<Value *> Counters) {
     const JammedNest::Leaf &Shape = T.Leaves[Leaf];
+    if (!Shape.Packs.empty())
+      prefetchNextRows(At, Leaf, Counters, /*AlongLanes=*/false);
     withCopies(At, Leaf, Counters, false, [&](BlockCopies &Copies) {
       for (auto [Access, Number] : Shape.Results)
         Copies.Kept[Access] = &Results[Number];

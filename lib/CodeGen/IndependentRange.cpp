@@ -76,6 +76,7 @@ static BlockCopies::Place placeOf(const SteadyBlock &Block, bool IsPartial,
   if (IsPartial) {
     Shape.Active = Block.relative(Block.lanesOfRow(Own), Lane);
     Shape.Safe = Block.relative(Block.lanesOfRow(Source), Lane);
+    Shape.IsOftenWhole = true;
   }
   return {Block.counters(Depth, Source, Lane), Shape};
 }

@@ -197,7 +197,7 @@ Jam Lowerer::lower(const JammedNest &T) {
       Own.Corner.push_back(toExpression(Counter));
     if (!Leaf.Lanes.is_null())
       Own.Lanes = lower(Leaf.Lanes);
-    Own.PackedCounters = lower(Leaf.PackedCounters);
+    Own.InnerCounters = lower(Leaf.InnerCounters);
   }
   Lowered.PackOffset = reserve(T.PackLimit);
   return Lowered;

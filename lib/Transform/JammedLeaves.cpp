@@ -193,11 +193,6 @@ void LeafFinder::addPacks(const Convex &C, JammedNest::Leaf &Leaf) const {
     std::vector<Motion> Moves = motionAlong(S, Stmt, C.Owner.step(Dimension));
     erase_if(Leaf.Packs, [&](OpId Id) { return Moves[Id].Varies; });
   }
-  const isl::set &Domain = S.Statements[C.Of->Id].Domain;
-  for (unsigned Counter : seq(Stmt.depth()))
-    if (C.Owner.isInner(Counter) && !Leaf.Packs.empty())
-      Leaf.PackedCounters[Counter] = withoutDivisions(
-          Domain.apply(dimensionOf(Domain.space(), Counter).as_map()));
 }
 
 bool LeafFinder::addLeaf(Convex &C) {
@@ -214,6 +209,10 @@ bool LeafFinder::addLeaf(Convex &C) {
     if (!Value)
       return false;
     Leaf.Corner.push_back(*Value);
+    const isl::set &Domain = S.Statements[C.Of->Id].Domain;
+    if (C.Owner.isInner(Counter))
+      Leaf.InnerCounters[Counter] = withoutDivisions(
+          Domain.apply(dimensionOf(Domain.space(), Counter).as_map()));
     if (Counter == T.Counters.size())
       T.Counters.push_back("_k" + std::to_string(Counter));
   }

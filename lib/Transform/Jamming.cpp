@@ -21,6 +21,9 @@
 using namespace llvm;
 using namespace poly;
 
+/// What masks in the inner loops cost.
+static constexpr double PaddedLanes = 1.25;
+
 static bool isInner(const Axis &A, ArrayRef<bool> OfResult) {
   std::optional<unsigned> Counter = onlyCounter(A.Step);
   return Counter && !OfResult[*Counter];
@@ -57,17 +60,20 @@ bool poly::foldsWindow(const Part &P) {
          std::max(tapsOf(P), linksOfChain(*P.lead().Stmt)) >= FewestTaps;
 }
 
+/// Whether each point of a block reads data of its own, unlike in a product.
+static bool streams(const Statement &Stmt, const Kernel &K) {
+  return any_of(seq<OpId>(Stmt.Ops.size()), [&](OpId Id) {
+    return Stmt.Ops[Id].K == Op::Kind::Load && K.Depth->Motions[Id].Varies &&
+           K.Rows->Motions[Id].Varies && K.Lanes->Motions[Id].Varies;
+  });
+}
+
 /// A product's lanes are packed if they are strided, or if other loops can use
 /// them again.
 static void addPacks(const Part &P, Kernel &K) {
   const Statement &Stmt = *P.lead().Stmt;
-  if (!K.Rows || P.env().Opts.Tiling == Tiling::None)
+  if (!K.Rows || streams(Stmt, K) || P.env().Opts.Tiling == Tiling::None)
     return;
-  for (auto [Id, O] : enumerate(Stmt.Ops))
-    if (O.K == Op::Kind::Load && K.Depth->Motions[Id].Varies &&
-        K.Rows->Motions[Id].Varies && K.Lanes->Motions[Id].Varies)
-      return;
-
   K.LanePacks = packsOf(P, Stmt, K.Rows->Motions, K.Lanes->Motions);
   K.Repeats = findRepeats(P, P.lead(), K);
   if (K.Repeats.empty() && none_of(neededOps(Stmt, K.LanePacks), [&](OpId Id) {
@@ -114,7 +120,7 @@ static SmallVector<Kernel, 0> rankJams(const Part &P,
 /// The rows whose windows stay in a cache from one outer step to the next.
 static std::optional<Tile> stripOf(const Part &P, const Jamming &J) {
   const Kernel &K = J.K;
-  if (!K.Rows || !K.LanePacks.empty() || J.Parallel.size() < 3 ||
+  if (!K.Rows || !streams(*P.lead().Stmt, K) || J.Parallel.size() < 3 ||
       P.env().Opts.Tiling == Tiling::None)
     return std::nullopt;
   Part Step = P.select(unsigned(&P.lead() - P.members().begin()));
@@ -172,10 +178,21 @@ std::optional<Jamming> poly::shapeJam(const Part &P,
       Points.push_back(&A);
   }
   SmallVector<Kernel, 0> Ranked = rankJams(P, Points);
-  for (const Kernel &Each : ArrayRef(Ranked).take_front(2))
-    if (std::optional<Jamming> J = shape(P, Each, Points, Suffix))
-      return J;
-  return std::nullopt;
+  std::optional<Jamming> Best;
+  for (const Kernel &Each : ArrayRef(Ranked).take_front(3)) {
+    if (Best && Best->K.Cycles <= Each.Cycles)
+      break;
+    std::optional<Jamming> J = shape(P, Each, Points, Suffix);
+    if (!J)
+      continue;
+    // Where padding cuts the lanes, a small image has few full blocks.
+    if (any_of(J->Shape.as<JammedNest>()->Leaves,
+               [](const auto &Leaf) { return !Leaf.Lanes.is_null(); }))
+      J->K.Cycles *= PaddedLanes;
+    if (!Best || J->K.Cycles < Best->K.Cycles)
+      Best = std::move(J);
+  }
+  return Best;
 }
 
 Nest poly::placeJam(const Part &P, const Jamming &J) {

@@ -230,6 +230,9 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
       {Arithmetic, Memory, Issued / OpsPerCycle, carriedLatency(Stmt, K)});
   // Among equals, fewer loads and a longer loop are better.
   Step += Misses + 0.1 * Memory + (3 + (K.Depth ? 21 / Passes : 0)) / Steps;
+  // The rows of an image are short, so that wide blocks are often edges.
+  if (K.Passes && K.Rows)
+    Step *= 1 + 0.02 * K.Vectors;
   return Step / (double(K.RowCount * K.laneCount()) *
                  occupancy(P, K.Rows, K.RowCount) *
                  occupancy(P, K.Lanes, K.laneCount()));

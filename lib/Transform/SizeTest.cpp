@@ -15,6 +15,18 @@ static constexpr unsigned MaxProducts = 3;
 /// With such a gain, a deep block wins even if it is mostly empty.
 static constexpr double OverwhelmingGain = 48;
 
+/// The bounds of single counters, if those are enough to bound \p Domain. The
+/// ends of a padded window would split every question into many cases.
+static isl::set withoutSlants(const isl::set &Domain) {
+  isl::set Plain = withoutDivisions(Domain);
+  isl::set Box = isl::set::universe(Plain.space());
+  for (const isl::aff &Bound : inequalities(Plain.unshifted_simple_hull()))
+    if (auto Slopes = coefficients(Bound);
+        Slopes && count_if(*Slopes, identity()) == 1)
+      Box = Box.intersect(whereNonNegative(Bound));
+  return isl_set_is_bounded(Box.get()) == isl_bool_true ? Box : Plain;
+}
+
 /// The number of values of a counter, or zero where there are none.
 static isl::pw_aff extentOf(const isl::set &Domain, unsigned Counter) {
   int Position = static_cast<int>(Counter);
@@ -60,11 +72,11 @@ static SmallVector<const Nest *> heavyKernels(const Nest &Root) {
   return Heavy;
 }
 
-/// The parameters for which \p Stmt has so many instances in a line. An axis
+/// The parameters for which \p Domain has so many points in a line. An axis
 /// that is never so long is as the cost model has seen it, and passes.
-static isl::set whereLong(const Statement &Stmt, const Direction &Step,
+static isl::set whereLong(isl::set Domain, const Direction &Step,
                           int64_t Count) {
-  isl::set Domain = withoutDivisions(Stmt.Domain);
+  Domain = withoutDivisions(Domain);
   isl::multi_aff Further = Domain.space().identity_multi_aff_on_domain();
   for (auto [Counter, Change] : enumerate(Step))
     Further = Further.set_at(
@@ -82,11 +94,13 @@ static bool accumulates(const Scop &S, const RegisterTile &T) {
 /// The parameters for which the blocks or vectors of \p N are mostly full.
 static isl::set whereFilled(const Scop &S, const Nest &N, double Gain) {
   if (const auto *V = N.as<VectorLoop>())
-    return whereLong(S.Statements[N.Pieces.front().Id], V->Step, V->Lanes);
+    return whereLong(S.Statements[N.Pieces.front().Id].Domain, V->Step,
+                     V->Lanes);
   if (const auto *J = N.as<JammedNest>()) {
     const JammedNest::Leaf &Lead = J->Leaves.front();
-    return whereLong(*Lead.Stmt, Lead.LaneStep, J->Lanes / 2)
-        .intersect(whereLong(*Lead.Stmt, Lead.RowStep, 2));
+    isl::set Box = withoutSlants(Lead.Stmt->Domain);
+    return whereLong(Box, Lead.LaneStep, J->Lanes / 2)
+        .intersect(whereLong(Box, Lead.RowStep, 2));
   }
 
   const RegisterTile &T = *N.as<RegisterTile>();
@@ -97,19 +111,19 @@ static isl::set whereFilled(const Scop &S, const Nest &N, double Gain) {
     Depth = 8 * int64_t(std::max(T.Lanes, T.RowCount));
   else if (!accumulates(S, T))
     Depth = Lanes = 4 * int64_t(T.Lanes);
-  isl::set Filled =
-      whereLong(Stmt, T.DepthStep, Depth)
-          .intersect(whereLong(Stmt, T.LaneStep, Lanes))
-          .intersect(whereLong(Stmt, T.RowStep, std::min(T.RowCount, 4U)));
+  isl::set Filled = whereLong(Stmt.Domain, T.DepthStep, Depth)
+                        .intersect(whereLong(Stmt.Domain, T.LaneStep, Lanes))
+                        .intersect(whereLong(Stmt.Domain, T.RowStep,
+                                             std::min(T.RowCount, 4U)));
   return Gain < OverwhelmingGain || !T.MasksEdges
              ? Filled
-             : Filled.unite(whereLong(Stmt, T.DepthStep, 8 * Depth));
+             : Filled.unite(whereLong(Stmt.Domain, T.DepthStep, 8 * Depth));
 }
 
 /// A simplex of d dimensions fills one in d! points of its bounding box.
 static uint64_t boxOverPoints(const Statement &Stmt) {
   SmallVector<bool> IsSlanted(Stmt.depth());
-  for (const isl::basic_set &Convex : disjuncts(Stmt.Domain))
+  for (const isl::basic_set &Convex : disjuncts(withoutSlants(Stmt.Domain)))
     for (const isl::aff &Bound : inequalities(Convex))
       if (auto Slopes = coefficients(Bound);
           Slopes && count_if(*Slopes, identity()) > 1)
@@ -146,7 +160,7 @@ SizeTest poly::sizeTestFor(const Scop &S, const Nest &Root, double Gain) {
   for (const Statement *Stmt : ArrayRef(Deepest).take_front(MaxProducts)) {
     if (Dimensions(Stmt) < Dimensions(Deepest.front()))
       break;
-    isl::set Domain = withoutDivisions(Stmt->Domain);
+    isl::set Domain = withoutSlants(Stmt->Domain);
     auto &Factors = Test.Products.emplace_back();
     for (unsigned Counter : seq(Grid ? 1U : 0U, Stmt->depth()))
       Factors.push_back(extentOf(Domain, Counter).gist(S.Context));

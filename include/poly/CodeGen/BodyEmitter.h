@@ -25,6 +25,8 @@ struct Lanes {
   /// Places of instances that exist and are not none, if these are known. They
   /// may lie outside the vector. Strided loads of missing lanes go there.
   std::optional<Interval> Safe;
+  /// Whether it is common for all lanes to exist even so.
+  bool IsOftenWhole = false;
 };
 
 /// Emits the ops of a statement when they are asked for, each at most once. A

@@ -120,7 +120,7 @@ struct Jam {
     Body What;
     Exprs Corner;
     std::optional<Range> Lanes;
-    std::map<unsigned, Range> PackedCounters;
+    std::map<unsigned, Range> InnerCounters;
   };
 
   const JammedNest *Shape = nullptr;

@@ -203,8 +203,8 @@ struct JammedNest {
     std::map<OpId, unsigned> Results;
     /// Values that are the same for all rows and repeats.
     llvm::SmallVector<OpId, 2> Packs;
-    /// { [x] } for each counter that tells packed values apart.
-    std::map<unsigned, isl::set> PackedCounters;
+    /// { [x] } for each counter of an inner loop, over the whole region.
+    std::map<unsigned, isl::set> InnerCounters;
   };
   struct Result {
     unsigned Leaf = 0;
