@@ -116,7 +116,10 @@ void Chooser::groupByResults(const Part &Whole) {
     Groups.push_back(Found->Members);
     Groups = distribute(Whole, Tie::Locals, Groups);
     double Cycles = totalCycles(Found->Planned.Root, M);
-    Best[Found->Members] = {std::move(Found->Planned), Cycles};
+    Rows Loops = schedule(S, Found->Members, Deps, Scheduler::Original);
+    Best[Found->Members] = {std::move(Found->Planned),
+                            Cycles,
+                            {Found->Members, Scheduler::Original, Loops}};
   }
 }
 

@@ -123,6 +123,13 @@ static void writeProduct(Kernel &K) {
   multiply(K, C, A, B);
   if (K.Rng.percent(20))
     multiply(K, K.addArray(2), C, B);
+  else if (K.Rng.percent(30))
+    permutedLoops(K, {Range::over(N), Range::over(M)}, [&](ArrayRef<Index> I) {
+      Place To = K.at(K.Rng.percent(70) ? C : K.addArray(2), I);
+      statement(K, text("$0 = MAX($1, $2);",
+                        {To.Text, load(K.at(C, I), To.Type),
+                         load(K.at(K.addArray(1), I[1]), To.Type)}));
+    });
 }
 
 static void writeMatrixVector(Kernel &K) {
@@ -151,6 +158,72 @@ static void writeConvolution(Kernel &K) {
                       K.at(Weights, {I[2], I[3]})};
                   addProduct(K, At[0], At[1], At[2]);
                 });
+}
+
+/// A layer of a network: a convolution over channels, or within each, with the
+/// clearing, the bias and the activation in its nest or in nests of their own.
+static void writeLayer(Kernel &K) {
+  ArrayId Out = K.addArray(3), In = K.addArray(3), Weights = K.addArray(3),
+          Bias = K.addArray(1);
+  int Stride = K.Rng.oneOf({1, 1, 2}), Padding = K.Rng.oneOf({0, 0, 1, 2});
+  bool IsDepthwise = K.Rng.percent(25), ChannelsLast = K.Rng.percent(50);
+  bool WindowFirst = K.Rng.percent(50), InOneNest = K.Rng.percent(50);
+  Range Window = K.Rng.oneOf({Range::over(Few), Range::upTo(3)});
+  Range Channels = Range::over(IsDepthwise ? Few : P);
+  Range Results[] = {Range::over(Few), Range::over(N), Range::over(M)};
+  auto Image = [&](ArrayId A, const Index &Y, const Index &C, const Index &X) {
+    return ChannelsLast ? K.at(A, {Y, X, C}) : K.at(A, {Y, C, X});
+  };
+
+  auto Tap = [&](const Place &Sum, ArrayRef<Index> At, const Index &C,
+                 const Index &S) {
+    Index X = At[2] * Stride + S;
+    auto Add = [&] {
+      Place Pixel =
+          IsDepthwise ? Image(In, At[0] + C, At[1], X) : Image(In, At[0], C, X);
+      addProduct(K, Sum, Pixel,
+                 ChannelsLast ? K.at(Weights, {S, C, At[1]})
+                              : K.at(Weights, {At[1], C, S}));
+    };
+    if (!Padding)
+      return Add();
+    std::string Margin = std::to_string(Padding);
+    std::string Inside = text("if ($0 >= $1 && $0 < m + $1)", {X.Text, Margin});
+    X = {text("($0 - $1)", {X.Text, Margin}), 0, Bound::of(M)};
+    K.block(Inside, Add);
+  };
+  auto Fold = [&](const Place &Sum, ArrayRef<Index> At) {
+    K.loop(WindowFirst ? Window : Channels, [&](const Index &I) {
+      K.loop(WindowFirst ? Channels : Window, [&](const Index &J) {
+        Tap(Sum, At, WindowFirst ? J : I, WindowFirst ? I : J);
+      });
+    });
+  };
+  auto Finish = [&](const Place &Sum, ArrayRef<Index> At) {
+    StringRef Pattern = K.Rng.oneOf(
+        {"$0 = $1 + $2;", "$0 = MAX($1, $2);", "if ($1 > $2) $0 = $2;"});
+    statement(K, text(Pattern, {Image(Out, At[0], At[1], At[2]).Text, Sum.Text,
+                                load(K.at(Bias, At[1]), Sum.Type)}));
+  };
+  auto ForResults = [&](function_ref<void(const Place &, ArrayRef<Index>)> Do) {
+    permutedLoops(K, Results, [&](ArrayRef<Index> At) {
+      Do(Image(Out, At[0], At[1], At[2]), At);
+    });
+  };
+
+  if (InOneNest)
+    return ForResults([&](const Place &To, ArrayRef<Index> At) {
+      Place Sum = K.declare(To.Type, K.Rng.percent(70) ? "0" : To.Text);
+      Fold(Sum, At);
+      Finish(Sum, At);
+    });
+  if (K.Rng.percent(70))
+    ForResults([&](const Place &To, ArrayRef<Index>) {
+      statement(K, text("$0 = $1;", {To.Text, randomConstant(K, To.Type)}));
+    });
+  ForResults(Fold);
+  for (int Left = K.Rng.between(0, 2); Left > 0; --Left)
+    ForResults(Finish);
 }
 
 static void writeElimination(Kernel &K) {
@@ -353,6 +426,7 @@ static constexpr Weighted<Shape> Shapes[] = {
     {20, {"product", writeProduct}},
     {4, {"matrix-vector", writeMatrixVector}},
     {3, {"convolution", writeConvolution}},
+    {8, {"layer", writeLayer}},
     {5, {"elimination", writeElimination}},
     {5, {"row factorization", writeRowFactorization}},
     {6, {"solve", writeSolve}},
