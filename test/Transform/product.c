@@ -14,11 +14,11 @@
 
 // CHECK: tile {{[0-9]+}} {{.*}} -> [(i1)] }
 // CHECK-NEXT: tile {{[0-9]+}} {{.*}} -> [(i2)] }
-// CHECK-NEXT: register tile {{.*}} rows (1, 0, 0), {{[0-9]}} x 8 lanes (0, 1, 0), depth (0, 0, 1), pack {{.*}} by rows, pack {{.*}} by lanes{{$}}
+// CHECK-NEXT: register tile {{.*}} rows (1, 0, 0), {{[0-9]}} x 8 lanes (0, 1, 0), depth (0, 0, 1), pack {{.*}} by rows, pack {{.*}} by lanes, after S0{{$}}
 // AVX2: register tile {{.*}} x 4 lanes
 // NARROW: register tile {{.*}} x 4 lanes
 // NONE-NOT: {{^ *}}tile
-// NONE: register tile {{.*}} depth (0, 0, 1){{$}}
+// NONE: register tile {{.*}} depth (0, 0, 1), after S0{{$}}
 KERNEL void product(int m, int n, int p, double alpha, double A[m][p],
                     double B[p][n], double C[m][n]) {
   for (int i = 0; i < m; i++)
