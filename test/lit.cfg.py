@@ -51,7 +51,14 @@ is_x86 = platform.machine() == "x86_64"
 native = "-march=native" if is_x86 else "-mcpu=native"
 pinned = "--target=x86_64-linux-gnu -march=icelake-server -fno-discard-value-names"
 harness = shlex.quote(f"-I{tests / 'Inputs'}")
+chromium = (
+    "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync"
+    " --disable-background-networking --disable-component-update"
+    + (" --no-sandbox" if os.geteuid() == 0 else "")  # As root it does not start with one.
+)
 config.substitutions += [
+    ("%chromium", chromium),
+    ("%{native}", native),
     ("%print ", f"%cc {pinned} -c -o /dev/null %s 2>&1 --poly-force --poly-print="),
     ("%emulate", "%compare --poly-target=gpu-emulated"),
     ("%ptxas", f'sh "{tests}/Gpu/Inputs/assemble.sh" "%t" %cc {pinned} --poly-force "%s"'),
@@ -69,8 +76,13 @@ if is_x86:
     config.available_features.add("x86")
 if (llvm / "flang").exists():
     config.available_features.add("flang")
-if shutil.which("ptxas"):
-    config.available_features.add("ptxas")
+if (llvm / "ld.lld").exists():
+    config.available_features.add("lld")
+if shutil.which("mlir-opt-22"):
+    config.available_features.add("mlir")
+for program in ("ccache", "chromium", "dpkg-shlibdeps", "ldc2", "meson", "ptxas"):
+    if shutil.which(program):
+        config.available_features.add(program)
 if Path("/usr/local/cuda/nvvm/libdevice/libdevice.10.bc").exists():
     config.available_features.add("libdevice")
 if not Path("/dev/nvidiactl").exists():

@@ -6,8 +6,9 @@
 #include "poly/CodeGen/Gpu/EmitOffload.h"
 #include "poly/CodeGen/Trace.h"
 #include "poly/CodeGen/Versioning.h"
+#include "poly/Plugin/Liaison.h"
+#include "poly/Plugin/Selection.h"
 #include "poly/Support/Decline.h"
-#include "poly/Support/Remarks.h"
 #include "poly/Transform/Gpu/Offload.h"
 #include "poly/Transform/Optimize.h"
 
@@ -24,11 +25,13 @@ namespace {
 class FunctionOptimizer {
 public:
   FunctionOptimizer(Function &F, const TargetLibraryInfo &Library,
-                    const Options &Opts)
-      : F(F), Library(Library), Opts(Opts),
+                    Assignment &Task)
+      : F(F), Library(Library), Opts(Task.Opts), Dominators(F),
+        Loops(Dominators), User(F, Task),
         Allowance(Opts.Budget * (isGpu(Opts.Target) ? 6 : 2)) {}
 
   bool run();
+  void declineAll(StringRef Reason);
 
 private:
   Error optimizeRegion(const Region &R, bool MayGuess);
@@ -51,6 +54,7 @@ private:
   IslContext Isl;
   DominatorTree Dominators;
   LoopInfo Loops;
+  Liaison User;
   std::optional<RegionFinder> Finder;
   /// The headers of loops that have failed as part of a sequence.
   SmallPtrSet<BasicBlock *, 8> Alone;
@@ -62,9 +66,15 @@ private:
 } // namespace
 
 Error FunctionOptimizer::optimizeRegion(const Region &R, bool MayGuess) {
+  for (const llvm::Loop *L : R.Loops)
+    if (Error Reason = checkWanted(*L, Opts))
+      return Reason;
   Expected<ModelledRegion> Model = model(R, MayGuess);
   if (!Model)
     return Model.takeError();
+  if (!User.admits(R))
+    return Error::success();
+  User.begin(R, Model->Program, /*IsShown=*/!isKeptOriginal(*R.Loops.front()));
   if (Opts.PrintRegions) {
     errs() << "region " << placeInTrace(F, R.location()) << '\n';
     print(errs(), Model->Program);
@@ -72,6 +82,7 @@ Error FunctionOptimizer::optimizeRegion(const Region &R, bool MayGuess) {
   SmallVector<Version, 2> Versions;
   if (Error Reason = addVersions(R, std::move(Model->Program), Versions))
     return Reason;
+  User.end(Model->Ties, Versions.back().Size);
   installVersions(R, Model->Ties, Versions, Opts);
   HasChanged = true;
   analyse();
@@ -120,8 +131,7 @@ Error FunctionOptimizer::addVersions(const Region &R, Scop S,
   Budget Limit(Isl.get(), Allowance / Slowness + 1);
   if (isGpu(Opts.Target))
     if (Error Reason = addGpuVersion(R, S, Versions))
-      remarkUnmet(*R.Path.front(), R.location(),
-                  "not on the GPU: " + toString(std::move(Reason)));
+      User.unmet(R, "not on the GPU: " + toString(std::move(Reason)));
   Error Reason = addCpuVersion(R, std::move(S), Versions);
   spend(Limit.spent() * Slowness);
   if (Versions.empty())
@@ -130,26 +140,21 @@ Error FunctionOptimizer::addVersions(const Region &R, Scop S,
   return Error::success();
 }
 
-static void remarkPlan(const Region &R, StringRef Summary,
-                       ArrayRef<std::string> Notes) {
-  remarkOptimized(*R.Path.front(), R.location(), Summary);
-  for (const std::string &Note : Notes)
-    remarkUnmet(*R.Path.front(), R.location(), Note);
-}
-
 Error FunctionOptimizer::addCpuVersion(const Region &R, Scop S,
                                        SmallVectorImpl<Version> &Versions) {
   Options OnHost = Opts;
   if (isGpu(Opts.Target))
     OnHost.Target = Target::Cpu;
   Machine M = machineFor(F, OnHost);
-  Expected<Plan> Best = optimize(std::move(S), M, OnHost);
+  Expected<Plan> Best = optimize(std::move(S), M, OnHost, /*HasSource=*/true,
+                                 User.consultation());
   if (!Best)
-    return Best.takeError();
+    return User.planFailed(Best.takeError());
   Expected<Function *> Generated = emitFunction(*Best, F, M, OnHost);
   if (!Generated)
     return Generated.takeError();
-  remarkPlan(R, Best->Summary, Best->Notes);
+  User.planned(*Best);
+  User.optimized(R, Best->Summary, Best->Notes);
   Versions.push_back({*Generated, OnHost.Target, Best->TilingName, Best->Size,
                       Best->Allocates || Best->Forks});
   return Error::success();
@@ -165,7 +170,7 @@ Error FunctionOptimizer::addGpuVersion(const Region &R, const Scop &S,
       gpu::emitOffload(*Best, F, M, Opts, placeInTrace(F, R.location()));
   if (!Generated)
     return Generated.takeError();
-  remarkPlan(R, Best->Summary, Best->Notes);
+  User.optimized(R, Best->Summary, Best->Notes);
   Versions.push_back({*Generated, Opts.Target, name(Best->Shape).str(),
                       Best->Size, /*HasEffects=*/true});
   return Error::success();
@@ -198,7 +203,7 @@ void FunctionOptimizer::visit(BasicBlock *Header, bool HasLaterNest) {
   if (IsSequence || !IsNest(&L))
     consumeError(std::move(Reason));
   else
-    remarkMissed(*Header, L.getStartLoc(), std::move(Reason));
+    User.missed(L, std::move(Reason));
   if (!IsSequence)
     return visitLoopsIn(Header);
   for (const llvm::Loop *Member : R->Loops)
@@ -224,39 +229,29 @@ void FunctionOptimizer::visitLoopsIn(BasicBlock *ParentHeader) {
 }
 
 bool FunctionOptimizer::run() {
-  analyse();
+  User.numberLoops(Finder.emplace(Dominators, Loops, Library));
   visitLoopsIn(nullptr);
+  User.finish(Loops);
   if (HasChanged && verifyFunction(F, &errs()))
     F.getContext().emitError("poly: internal error: invalid IR in '" +
                              displayName(F) + "'; please report this");
   return HasChanged;
 }
 
-bool poly::isCandidate(const Function &F) {
-  static constexpr Attribute::AttrKind Excluded[] = {
-      Attribute::OptimizeNone,
-      Attribute::StrictFP,
-      Attribute::OptimizeForSize,
-      Attribute::MinSize,
-      Attribute::NoImplicitFloat,
-      Attribute::Naked,
-      Attribute::PresplitCoroutine,
-      Attribute::SanitizeAddress,
-      Attribute::SanitizeHWAddress,
-      Attribute::SanitizeMemory,
-      Attribute::SanitizeThread,
-      Attribute::SanitizeMemTag,
-      Attribute::SanitizeType,
-      Attribute::SanitizeRealtime,
-      Attribute::SanitizeNumericalStability};
-  const Triple &Host = F.getParent()->getTargetTriple();
-  return !F.isDeclarationForLinker() && F.size() > 1 &&
-         !F.hasFnAttribute("poly-generated") && !Host.isGPU() &&
-         F.getDataLayout().getIndexSizeInBits(0) == 64 &&
-         none_of(Excluded, [&](auto Kind) { return F.hasFnAttribute(Kind); });
+void FunctionOptimizer::declineAll(StringRef Reason) {
+  User.numberLoops(Finder.emplace(Dominators, Loops, Library));
+  for (llvm::Loop *L : reverse(Loops))
+    if (!L->isInnermost())
+      User.missed(*L, decline(Reason));
+  User.finish(Loops);
 }
 
 bool poly::optimizeFunction(Function &F, const TargetLibraryInfo &Library,
-                            const Options &Opts) {
-  return FunctionOptimizer(F, Library, Opts).run();
+                            Assignment &Task) {
+  return FunctionOptimizer(F, Library, Task).run();
+}
+
+void poly::declineFunction(Function &F, const TargetLibraryInfo &Library,
+                           Assignment &Task, StringRef Reason) {
+  FunctionOptimizer(F, Library, Task).declineAll(Reason);
 }

@@ -295,7 +295,7 @@ std::optional<Nest> Planner::team(const Part &P, ArrayRef<Tile> Wanted,
 }
 
 std::optional<Nest> Planner::jam(const Part &P) {
-  if (InBlock || How.Attached || !foldsWindow(P))
+  if (InBlock || How.Attached || askedOf(P, P.lead()) || !foldsWindow(P))
     return std::nullopt;
   std::optional<Jamming> J = shapeJam(P, std::to_string(NextName++));
   if (!J)

@@ -44,13 +44,13 @@ static Tile tileOn(RowId Id, ArrayRef<Tile> Wanted, const LoopChoices &Asked) {
 }
 
 /// The planner's own order, as far as the last tile that is asked for.
-static SmallVector<Step, 6> orderOfTiles(ArrayRef<Tile> Wanted,
+static SmallVector<Step, 6> orderOfTiles(const Kernel &K, ArrayRef<Tile> Wanted,
                                          const LoopChoices &Asked) {
   SmallVector<Step, 6> Order;
   size_t Needed = 0;
   for (const Tile &T : Wanted) {
     bool IsAsked = Asked.TileSizes.contains(T.Row);
-    if (IsAsked || !T.IsOptional)
+    if (IsAsked || (!T.IsOptional && !K.repeats(T.Row)))
       Order.push_back({T.Row, IsAsked || T.Size > 1});
     if (IsAsked)
       Needed = Order.size();
@@ -82,20 +82,25 @@ static std::optional<Tile> sharedLoop(const Part &P, const Member &Lead,
 std::optional<Tile> poly::nextAskedLoop(const Part &P, const Member &Lead,
                                         const Kernel &K,
                                         ArrayRef<Tile> Wanted) {
-  if (const LoopChoices *Asked = askedOf(P, Lead))
-    for (Step Next :
-         Asked->Order.empty() ? orderOfTiles(Wanted, *Asked) : Asked->Order) {
-      const Axis *A = Lead.axis(Next.Row);
-      if (!A || (!Next.IsTile && K.uses(*A)))
-        continue;
-      Tile T = Next.IsTile ? tileOn(Next.Row, Wanted, *Asked) : Tile{Next.Row};
-      if (Next.IsTile && (hasAskedTile(P, T.Row) ||
-                          P.tileSize(T.Row).value_or(INT64_MAX) <= T.Size))
-        continue;
-      if (mayComeNext(P, T.Row))
-        return T;
-      break;
-    }
+  const LoopChoices *Asked = askedOf(P, Lead);
+  if (!Asked)
+    return sharedLoop(P, Lead, K, Wanted);
+  SmallVector<Step, 6> Order =
+      Asked->Order.empty() ? orderOfTiles(K, Wanted, *Asked) : Asked->Order;
+  for (auto [Place, Next] : enumerate(Order)) {
+    const Axis *A = Lead.axis(Next.Row);
+    bool IsRepeat = K.repeats(Next.Row) && none_of(drop_begin(Order, Place),
+                                                   std::mem_fn(&Step::IsTile));
+    if (!A || IsRepeat || (!Next.IsTile && K.uses(*A)))
+      continue;
+    Tile T = Next.IsTile ? tileOn(Next.Row, Wanted, *Asked) : Tile{Next.Row};
+    if (Next.IsTile && (hasAskedTile(P, T.Row) ||
+                        P.tileSize(T.Row).value_or(INT64_MAX) <= T.Size))
+      continue;
+    if (mayComeNext(P, T.Row))
+      return T;
+    break;
+  }
   return sharedLoop(P, Lead, K, Wanted);
 }
 
@@ -144,6 +149,7 @@ static bool reshape(const Part &P, const Member &M, const LoopChoices &Asked,
   if (Asked.Packs == false) {
     K.LanePacks.clear();
     K.RowPacks.clear();
+    K.Repeats.clear();
   }
   auto Shrink = [&](const Axis *A, unsigned &Count, unsigned Least) {
     while (A && !Asked.Copies.contains(A->Row) && Count > Least &&

@@ -36,9 +36,7 @@ static std::vector<std::string> expand(Family F, const char *Argument) {
   return {Words.begin(), Words.end()};
 }
 
-/// Whether the argument after \p Option is its value. Lists only the options
-/// whose value could be mistaken for an input or for another option.
-static bool takesValue(StringRef Option) {
+bool poly::takesValue(StringRef Option) {
   return is_contained({"-o", "-x", "-mllvm", "-Xclang", "-Xflang", "-Xlinker",
                        "-Xassembler", "-Xpreprocessor", "-MF", "-MT", "-MQ",
                        "-include", "-include-pch", "-imacros", "--config"},
@@ -79,6 +77,25 @@ Expected<Arguments> poly::readArguments(Family F,
     if (Error Failure = applyOption(Args.Opts, Option))
       return Failure;
   return Args;
+}
+
+bool poly::loadsPoly(StringRef Word) {
+  return Word.starts_with("-fpass-plugin=") && Word.ends_with("libPoly.so");
+}
+
+bool poly::usesLto(ArrayRef<std::string> Args) {
+  for (StringRef Word : reverse(Args))
+    if (Word == "-fno-lto" || Word.split('=').first == "-flto")
+      return Word != "-fno-lto";
+  return false;
+}
+
+StringRef poly::chosenLinker(ArrayRef<std::string> Args) {
+  for (StringRef Option : {"--ld-path=", "-fuse-ld="})
+    for (StringRef Word : reverse(Args))
+      if (Word.consume_front(Option))
+        return sys::path::filename(Word);
+  return "";
 }
 
 static bool isHeader(StringRef File, StringRef Language) {

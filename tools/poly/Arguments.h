@@ -25,6 +25,19 @@ struct Arguments {
 llvm::Expected<Arguments> readArguments(Family F,
                                         llvm::ArrayRef<const char *> Given);
 
+/// Whether the argument after \p Option is its value. Lists only the options
+/// whose value could be mistaken for an input or for another option.
+bool takesValue(llvm::StringRef Option);
+
+/// Whether \p Word makes clang or flang load some copy of the plugin.
+bool loadsPoly(llvm::StringRef Word);
+
+/// Whether the last word of \p Args on link-time optimization turns it on.
+bool usesLto(llvm::ArrayRef<std::string> Args);
+
+/// The file name of the linker that \p Args choose, or else empty.
+llvm::StringRef chosenLinker(llvm::ArrayRef<std::string> Args);
+
 /// Whether clang or flang runs the linker for \p Args, to make a program or a
 /// shared library. Otherwise a library draws a warning, or even a link.
 bool clangLinks(llvm::ArrayRef<std::string> Args);

@@ -8,20 +8,21 @@
 #include "Driver.h"
 #include "Arguments.h"
 #include "Paths.h"
+#include "Process.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/xxhash.h"
 
 #include <cstdlib>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace llvm;
 using namespace poly;
-
-using Words = std::vector<std::string>;
 
 std::string poly::installedFile(StringRef Self, StringRef Relative) {
   return (sys::path::parent_path(sys::path::parent_path(Self)) + "/" + Relative)
@@ -85,6 +86,51 @@ static Error addRustcPlugin(const HostProgram &Rustc, std::string Plugin,
   return Error::success();
 }
 
+/// Only lld loads a plugin. Under another linker the link still works, and Poly
+/// has run on each file alone.
+static void addLinkerPlugin(ArrayRef<std::string> Given,
+                            const std::string &Plugin, Words &Added) {
+  StringRef Linker = chosenLinker(Given);
+  if (Linker.empty() && usesLto(Given) &&
+      sys::fs::exists(Twine(LLVMToolsDir) + "/ld.lld"))
+    Added.push_back("-fuse-ld=" + (Linker = "lld").str());
+  if (Linker.contains("lld"))
+    addLinkerWords(Family::Clang, {"--load-pass-plugin=" + Plugin}, Added);
+}
+
+/// What the link of code for the target in \p Args needs.
+static Error addLinkArguments(Family F, StringRef Self, const std::string &Plugin,
+                              const Arguments &Args, Words &Added) {
+  if (F == Family::Clang)
+    addLinkerPlugin(Args.Expanded, Plugin, Added);
+  if (Args.Opts.Target == Target::OpenMP)
+    return addOpenMP(F, Added);
+  if (isGpu(Args.Opts.Target))
+    return addGpuLibrary(F, Self, Args.Opts.Target, Added);
+  return Error::success();
+}
+
+/// Stands for all that decides the code and is in no command line.
+static std::string stampOf(const std::string &Plugin, const Options &Opts) {
+  std::string All = joinOptions(Opts.Arguments) + contentsOf(Plugin);
+  if (sys::fs::is_regular_file(Opts.ScheduleFile))
+    All += contentsOf(Opts.ScheduleFile);
+  return utohexstr(xxh3_64bits(All));
+}
+
+/// ccache hashes the preprocessor's output, so this puts a line marker there
+/// that holds the stamp. As it names no real file, ccache also gives up its
+/// direct mode, in which it would not run the driver at all.
+static Error addStampForCcache(const std::string &Stamp, Words &Command) {
+  std::string Marker = "# 1 \"poly-" + Stamp + "\"\n";
+  int File = memfd_create("poly", 0);
+  if (File < 0 || write(File, Marker.data(), Marker.size()) < 0)
+    return createFileError("the stamp for ccache", errnoAsErrorCode());
+  append_values(Command, "-Xclang", "-include", "-Xclang",
+                "/proc/self/fd/" + std::to_string(File));
+  return Error::success();
+}
+
 /// What goes before the user's arguments.
 static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
                                       const HostProgram &Program,
@@ -99,7 +145,8 @@ static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
       Added.emplace_back("-passes=poly");
     break;
   case Family::Clang:
-    Added.push_back("-fpass-plugin=" + Plugin);
+    if (none_of(Args.Expanded, loadsPoly))
+      Added.push_back("-fpass-plugin=" + Plugin);
     Links = clangLinks(Args.Expanded);
     break;
   case Family::Rustc:
@@ -108,11 +155,8 @@ static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
     Links = true; // rustc ignores link arguments that it does not need.
     break;
   }
-  if (Links && Args.Opts.Target == Target::OpenMP)
-    if (Error Failure = addOpenMP(F, Added))
-      return Failure;
-  if (Links && isGpu(Args.Opts.Target))
-    if (Error Failure = addGpuLibrary(F, Self, Args.Opts.Target, Added))
+  if (Links)
+    if (Error Failure = addLinkArguments(F, Self, Plugin, Args, Added))
       return Failure;
   return Added;
 }
@@ -123,8 +167,8 @@ static void exportOptions(Role R, ArrayRef<std::string> Taken) {
     All.emplace_back("-enable-poly");
   if (std::optional<std::string> Old = sys::Process::GetEnv("POLY_OPTIONS"))
     All.push_back(*Old);
-  // A valid option needs no quotes.
-  append_range(All, Taken);
+  if (!Taken.empty())
+    All.push_back(joinOptions(Taken));
   setenv("POLY_OPTIONS", join(All, " ").c_str(), /*overwrite=*/1);
 }
 
@@ -135,6 +179,38 @@ static Error execute(Words Command) {
   Pointers.push_back(nullptr);
   execv(Pointers[0], Pointers.data());
   return createFileError(Command[0], errnoAsErrorCode());
+}
+
+static Expected<std::string> findPlugin(StringRef Self) {
+  std::string Plugin = installedFile(Self, "lib/libPoly.so");
+  if (!sys::fs::exists(Plugin))
+    return createStringError("cannot find '" + Plugin +
+                             "'; run 'make' in Poly's folder");
+  return Plugin;
+}
+
+Error poly::printFlags(StringRef Self, ArrayRef<const char *> Given) {
+  Expected<Arguments> Args = readArguments(Family::Clang, Given);
+  if (!Args)
+    return Args.takeError();
+  std::string Plugin;
+  if (Error Failure = findPlugin(Self).moveInto(Plugin))
+    return Failure;
+  Words Flags;
+  if (is_contained(Args->Expanded, "--link")) {
+    if (Error Failure = addLinkArguments(Family::Clang, Self, Plugin, *Args, Flags))
+      return Failure;
+  } else if (!Args->Expanded.empty()) {
+    return createStringError("'poly flags' takes --poly-NAME options, and "
+                             "--link before the flags of a link");
+  } else {
+    Flags = {"-fpass-plugin=" + Plugin, "-mllvm", "-enable-poly"};
+    for (StringRef Option : Args->Opts.Arguments)
+      append_values(Flags, "-mllvm", "-" + Option.ltrim('-').str());
+    append_values(Flags, "-mllvm", "-poly-stamp=" + stampOf(Plugin, Args->Opts));
+  }
+  outs() << joinOptions(Flags) << '\n';
+  return Error::success();
 }
 
 Error poly::runHost(const Host &H, Role R, StringRef Self,
@@ -152,10 +228,9 @@ Error poly::runHost(const Host &H, Role R, StringRef Self,
   Expected<HostProgram> Program = findProgram(H, Self, Toolchain);
   if (!Program)
     return Program.takeError();
-  std::string Plugin = installedFile(Self, "lib/libPoly.so");
-  if (!sys::fs::exists(Plugin))
-    return createStringError("cannot find '" + Plugin +
-                             "'; run 'make' in Poly's folder");
+  std::string Plugin;
+  if (Error Failure = findPlugin(Self).moveInto(Plugin))
+    return Failure;
 
   Words Command = {Program->Path};
   if (!Toolchain.empty())
@@ -166,8 +241,16 @@ Error poly::runHost(const Host &H, Role R, StringRef Self,
     if (!Added)
       return Added.takeError();
     append_range(Command, *Added);
+    // ccache sets this for the compilers that it runs.
+    if (H.Name.starts_with("clang") && is_contained(Args->Expanded, "-E") &&
+        sys::Process::GetEnv("CCACHE_DISABLE"))
+      if (Error Failure = addStampForCcache(stampOf(Plugin, Args->Opts), Command))
+        return Failure;
   }
   append_range(Command, Args->Passed);
+  // The options go into the bitcode, by which ThinLTO's cache knows it.
+  if (R == Role::Driver && usesLto(Args->Expanded))
+    Args->Taken.push_back("--poly-stamp=" + stampOf(Plugin, Args->Opts));
   exportOptions(R, Args->Taken);
   return execute(std::move(Command));
 }

@@ -57,7 +57,7 @@ static std::optional<unsigned> majorVersion(StringRef Banner) {
 }
 
 Expected<HostProgram> poly::findProgram(const Host &H, StringRef Self,
-                                        StringRef Toolchain) {
+                                        StringRef Toolchain, bool MustAsk) {
   std::string Name = sys::Process::GetEnv(H.Variable).value_or("");
   bool IsOurLLVM = Name.empty() && H.Family != Family::Rustc;
   if (Name.empty())
@@ -69,8 +69,7 @@ Expected<HostProgram> poly::findProgram(const Host &H, StringRef Self,
   if (sys::fs::equivalent(*Path, Self))
     return createStringError("'" + *Path + "' is this driver; set " +
                              H.Variable + " to the path of the real " + H.Name);
-  // The tools of the LLVM that Poly was built with need not be asked.
-  if (IsOurLLVM)
+  if (IsOurLLVM && !MustAsk)
     return HostProgram{*Path};
 
   SmallVector<StringRef> Query = {*Path};

@@ -31,9 +31,10 @@ struct HostProgram {
 };
 
 /// Finds the program for \p H. \p Self is this driver's file, and \p Toolchain
-/// is rustup's "+name" argument or empty.
+/// is rustup's "+name" argument or empty. The tools of Poly's own LLVM are
+/// asked for their version only under \p MustAsk.
 llvm::Expected<HostProgram> findProgram(const Host &H, llvm::StringRef Self,
-                                        llvm::StringRef Toolchain);
+                                        llvm::StringRef Toolchain, bool MustAsk = false);
 
 } // namespace poly
 

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Commands.h"
 #include "Driver.h"
 #include "Paths.h"
 #include "Shell.h"
@@ -22,8 +23,14 @@ static void printHelp() {
   outs() << R"help(Poly, a polyhedral loop optimizer for LLVM
 
 Usage:
-  eval "$(poly env)"   put on PATH an opt, clang and flang that load Poly
-  poly --help
+  poly explain -- COMMAND   show what Poly does with each loop nest, and why
+  poly tune --build COMMAND --run COMMAND
+                            search for a faster schedule
+  poly doctor               check the compilers and libraries that Poly needs
+  poly flags [--link]       print the flags for a plain clang or flang
+  eval "$(poly env)"        put on PATH an opt, clang and flang that load Poly
+  poly options              print the options below as a Markdown table
+  poly --help               also after explain and tune
   poly --version
 
 Drivers, which turn Poly on and pass all other arguments to their host:
@@ -35,6 +42,33 @@ Drivers, which turn Poly on and pass all other arguments to their host:
   for (const OptionInfo &Info : optionTable())
     outs() << "  --" << Info.Name << (Info.ValueName.empty() ? "" : "=")
            << Info.ValueName << "\n      " << Info.Help << "\n";
+}
+
+static void printOptionTable() {
+  outs() << "| Option | Meaning |\n|---|---|\n";
+  for (const OptionInfo &Info : optionTable())
+    outs() << "| `--" << Info.Name << (Info.ValueName.empty() ? "" : "=")
+           << join(split(Info.ValueName, '|'), "\\|") << "` | " << Info.Help
+           << ". |\n";
+}
+
+Expected<Words> poly::readCommandLine(const char *Name, StringRef Overview,
+                                      cl::OptionCategory &Own,
+                                      ArrayRef<const char *> Given) {
+  SmallVector<const char *> Rest{Name};
+  Options Checked;
+  for (const char *Word : Given)
+    if (!isPolyOption(Word))
+      Rest.push_back(Word);
+    else if (Error Failure = applyOption(Checked, Word))
+      return Failure;
+  cl::HideUnrelatedOptions(Own);
+  cl::ParseCommandLineOptions(Rest.size(), Rest.data(), Overview);
+  // A build may change its folder.
+  if (SmallString<128> Path(Checked.ScheduleFile);
+      !Path.empty() && !sys::fs::make_absolute(Path))
+    Checked.Arguments.push_back(("--poly-schedule=" + Path).str());
+  return Checked.Arguments;
 }
 
 static Error printEnvironment(StringRef Self) {
@@ -57,6 +91,13 @@ static Error run(StringRef Self, ArrayRef<const char *> Given) {
     if (H.Name == Name)
       return runHost(H, R, Self, Given);
 
+  for (auto [Word, Action] : {std::pair(StringRef("explain"), &explain),
+                              {"tune", tune},
+                              {"doctor", doctor},
+                              {"flags", printFlags}})
+    if (!Given.empty() && Word == Given.front())
+      return Action(Self, Given.drop_front());
+
   StringRef Command = Given.size() == 1 ? Given.front() : "";
   if (Command == "env")
     return printEnvironment(Self);
@@ -64,8 +105,11 @@ static Error run(StringRef Self, ArrayRef<const char *> Given) {
     outs() << "Poly " << Version << " for LLVM " LLVM_VERSION_STRING "\n";
   else if (Command == "--help" || Command == "-h")
     printHelp();
+  else if (Command == "options")
+    printOptionTable();
   else
-    return createStringError("give one of: env, --help, --version");
+    return createStringError("give one of: explain, tune, doctor, flags, env, "
+                             "options, --help, --version");
   return Error::success();
 }
 

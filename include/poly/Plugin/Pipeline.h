@@ -12,13 +12,16 @@ class TargetLibraryInfo;
 
 namespace poly {
 
-/// Whether Poly may look at \p F at all.
-bool isCandidate(const llvm::Function &F);
+struct Assignment;
 
 /// Gives the largest regions of \p F that it can a faster version. Returns
 /// whether \p F has changed.
 bool optimizeFunction(llvm::Function &F, const llvm::TargetLibraryInfo &Library,
-                      const Options &Opts);
+                      Assignment &Task);
+
+/// Tells the user that \p Reason keeps Poly from each nest of \p F.
+void declineFunction(llvm::Function &F, const llvm::TargetLibraryInfo &Library,
+                     Assignment &Task, llvm::StringRef Reason);
 
 } // namespace poly
 

@@ -9,6 +9,7 @@
 
 #include "poly/Transform/Schedule/Follow.h"
 #include "poly/Support/Decline.h"
+#include "poly/Transform/ResultGroups.h"
 #include "poly/Transform/Schedule/Objections.h"
 #include "poly/Transform/Schedule/Observe.h"
 #include "poly/Transform/Schedule/Resolve.h"
@@ -369,19 +370,60 @@ static bool sharesLoops(const Nest &N) {
   return N.as<Buffer>() ? sharesLoops(N.Children.front()) : !N.as<Sequence>();
 }
 
+static bool keepsSourceLoops(const NestSchedule &Asked) {
+  return !Asked.Scheduler && Asked.Isl.empty() && Asked.Shift.empty() &&
+         Asked.Skew.empty() && Asked.Reverse.empty();
+}
+
+/// Plans a sum with the statements that begin and finish its results, if those
+/// are the whole of \p Group.
+static std::optional<Outcome> planInRegisters(const Part &Own,
+                                              const Cluster &Group,
+                                              const Dependences &Deps,
+                                              const Budget &Spent) {
+  std::vector<Cluster> Groups = distribute(Own, Tie::Locals);
+  if (Groups.size() < 2)
+    return std::nullopt;
+  for (Cluster &Each : Groups)
+    for (unsigned &Place : Each)
+      Place = Group[Place];
+  const Cluster &Seed = *find_if(Groups, [&](const Cluster &Each) {
+    return is_contained(Each, Own.lead().Id);
+  });
+  // That takes the whole region, so the other statements need rows too.
+  const Setting &Env = Own.env();
+  Cluster All = to_vector<4>(seq<StatementId>(Env.S.Statements.size())),
+          Others = All;
+  erase_if(Others, [&](StatementId Id) { return is_contained(Group, Id); });
+  Rows Candidates = Env.Candidates;
+  append_range(Candidates, schedule(Env.S, Others, Deps, Scheduler::Original));
+  Setting Wider{Env.S, Env.M, Env.Opts, Candidates, Env.NominalExtent};
+  std::optional<ResultGroup> Found =
+      planByResults(Part(Wider, All, Deps), Groups, Seed, Spent);
+  if (!Found || Found->Members != Group)
+    return std::nullopt;
+  return std::move(Found->Planned);
+}
+
 Expected<PlannedNest> Follower::planLoops(const Request &R,
                                           const NamedRows &Named) {
   Steering Steer;
   if (R.Asked.Fuse.size() > 1)
     Steer.Fused = R.Group.size();
-  for (StatementId Id : R.Subjects)
-    Steer.Statements[Id] = choicesOf(R.Asked, Named, Id);
+  if (namesLoops(R.Asked) || !R.Asked.Isl.empty() || R.Asked.Vectorize ||
+      R.Asked.Pack)
+    for (StatementId Id : R.Subjects)
+      Steer.Statements[Id] = choicesOf(R.Asked, Named, Id);
   Options Steered = optionsFor(R, Steer);
   Setting Env{S, M, Steered, Named.From.Candidates, nominalExtent(S)};
 
   Budget Spent(S.ctx(), Opts.Budget);
   Part Whole(Env, R.Group, Deps);
-  std::optional<Outcome> Planned = planNest(Whole, Named.From.How, Spent);
+  std::optional<Outcome> Planned;
+  if (Whole.isValid() && keepsSourceLoops(R.Asked))
+    Planned = planInRegisters(Whole, R.Group, Deps, Spent);
+  if (!Planned)
+    Planned = planNest(Whole, Named.From.How, Spent);
   if (Error E = Spent.check("ordering the loops"))
     return E;
   if (!Planned)

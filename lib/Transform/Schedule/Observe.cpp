@@ -104,6 +104,8 @@ void Observer::add(const VectorLoop &V) {
 }
 
 void Observer::add(const RegisterTile &T) {
+  for (const Loop &L : T.Repeats)
+    add(L);
   std::optional<RowId> Rows = rowAlong(T.RowStep), Lanes = rowAlong(T.LaneStep);
   for (std::optional<RowId> Id : {Rows, Lanes, rowAlong(T.DepthStep)})
     if (Id)
@@ -188,7 +190,9 @@ NestSchedule poly::scheduleOf(const Nest &Root, const Scop &S,
   StatementId Lead = *max_element(Deepest, [&](StatementId A, StatementId B) {
     return heaviestPath(Root, A).Cycles < heaviestPath(Root, B).Cycles;
   });
-  if (Named.of(Lead).empty())
+  // The keys cannot say how a window is jammed.
+  if (Named.of(Lead).empty() ||
+      Root.contains([](const Nest &N) { return N.as<JammedNest>(); }))
     return Result;
   std::string LeadName = S.Statements[Lead].name();
   if (Deepest.size() > 1)
