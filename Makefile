@@ -1,10 +1,13 @@
 # A thin front for CMake. SETUP=true skips the installing of packages.
 BUILD ?= build
 SETUP ?= utils/install-packages
+PREFIX ?= /usr/local
 
 BUILD_PACKAGES = cmake ninja-build clang-22 llvm-22-dev libpolly-22-dev libomp-22-dev
 TEST_PACKAGES = llvm-22-tools flang-22 libgtest-dev python3
 BENCH_PACKAGES = gcc libopenblas-dev python3
+PACKAGE_PACKAGES = dpkg-dev file
+TOOL_PACKAGES = ccache chromium ldc lld-22 meson mlir-22-tools $(PACKAGE_PACKAGES)
 LINT_PACKAGES = clang-format-22 clang-tidy-22 flake8 mypy libgtest-dev llvm-22-tools
 
 ifeq ($(origin CXX),default)
@@ -14,7 +17,7 @@ endif
 CONFIGURE = CC="$(CC)" CXX="$(CXX)" cmake -S . -G Ninja --log-level=WARNING
 COMPARE = python3 -u bench/compare.py --bin "$(BUILD)/bin"
 
-.PHONY: all demo test bench gpu-bundle lint clean
+.PHONY: all demo test bench gpu-bundle install package lint clean
 .NOTPARALLEL:
 
 all:
@@ -29,12 +32,12 @@ demo: all
 	@"$(BUILD)/demo"
 
 test:
-	@$(SETUP) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@$(SETUP) $(BUILD_PACKAGES) $(TEST_PACKAGES) $(TOOL_PACKAGES)
 	@$(CONFIGURE) -B "$(BUILD)"
 	cmake --build "$(BUILD)" --target check-poly
 
 bench: all
-	@$(SETUP) $(BENCH_PACKAGES)
+	@$(SETUP) $(BENCH_PACKAGES) lld-22 mlir-22-tools
 	$(COMPARE) blas
 	$(COMPARE) blas --threads 2
 	$(COMPARE) compile
@@ -46,10 +49,19 @@ bench: all
 	$(COMPARE) time bench/stencil --threads 2
 	$(COMPARE) shapes bench/stencil --threads 2
 	$(COMPARE) zoids --threads 2
+	python3 -u bench/tools.py --bin "$(BUILD)/bin" routes
+	python3 -u bench/tools.py --bin "$(BUILD)/bin" tune
 
 gpu-bundle: all
 	@$(SETUP) python3
 	python3 bench/bundle.py --bin "$(BUILD)/bin" "$(BUILD)/gpu-bundle"
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+package: all
+	@$(SETUP) $(PACKAGE_PACKAGES)
+	cpack --config "$(BUILD)/CPackConfig.cmake" -B "$(BUILD)"
 
 # clang-tidy gets a build folder of its own, without the precompiled header.
 lint:

@@ -1,0 +1,10 @@
+# What find_package(Poly) reads. It lies in lib/cmake/Poly, beside lib/poly.
+get_filename_component(_poly_home "${CMAKE_CURRENT_LIST_DIR}/../../poly" REALPATH)
+if(NOT TARGET Poly::poly)
+  add_executable(Poly::poly IMPORTED)
+  set_property(TARGET Poly::poly PROPERTY IMPORTED_LOCATION "${_poly_home}/bin/poly")
+  add_library(Poly::Plugin MODULE IMPORTED)
+  set_property(TARGET Poly::Plugin PROPERTY IMPORTED_LOCATION "${_poly_home}/lib/libPoly.so")
+endif()
+unset(_poly_home)
+include("${CMAKE_CURRENT_LIST_DIR}/PolyOptimize.cmake")
