@@ -89,6 +89,18 @@ std::vector<Motion> poly::motionAlong(const Scop &S, const Statement &Stmt,
   return Result;
 }
 
+Direction poly::unitStep(const Statement &Stmt, unsigned Counter) {
+  Direction Step(Stmt.depth());
+  if (Counter < Step.size())
+    Step[Counter] = 1;
+  return Step;
+}
+
+std::vector<Motion> poly::motionAlong(const Scop &S, const Statement &Stmt,
+                                      unsigned Counter) {
+  return motionAlong(S, Stmt, unitStep(Stmt, Counter));
+}
+
 std::optional<SmallVector<int64_t, 3>> poly::offsetBetween(const Op &Origin,
                                                            const Op &Access) {
   if (Origin.Array != Access.Array || Origin.Ty != Access.Ty)

@@ -69,6 +69,7 @@ void model::findAccesses(Nest &N, Indices &Values) {
     A.Pointer = Pointer;
     A.Location = I->getDebugLoc();
     A.Tags = I->getAAMetadata();
+    Values.isListed(A.Target.Address);
   }
   // The guard does the hoisted loads, so they belong to no array.
   llvm::erase_if(N.Accesses, [&](const Access &A) {

@@ -89,3 +89,14 @@ void model::requireUnchanged(Nest &N, ArrayRef<Polynomial> Values,
                     H.Load->getDebugLoc());
   }
 }
+
+void model::requireUnchanged(Nest &N, const ListEntry &List) {
+  Hoist Read{
+      .Load = List.Load, .Ty = List.Load->getType(), .Address = List.Address};
+  for (const Access &Store : N.Accesses)
+    if (Store.IsStore && Store.Pointer &&
+        mayWrite(N, Store.Target.Address, Store.Tags, Read))
+      return N.fail("a store may change the bounds that are loaded here; "
+                    "declare the arrays restrict",
+                    List.Load->getDebugLoc());
+}

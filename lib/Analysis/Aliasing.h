@@ -18,6 +18,9 @@ constexpr Order EndOfRegion = UINT64_MAX;
 void requireUnchanged(Nest &N, llvm::ArrayRef<Polynomial> Values,
                       Order Position);
 
+/// The same for what the guard reads on the strength of a list's entries.
+void requireUnchanged(Nest &N, const ListEntry &List);
+
 } // namespace poly::model
 
 #endif

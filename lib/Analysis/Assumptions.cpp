@@ -1,6 +1,7 @@
 //===- Assumptions.cpp - What the guard must establish --------------------===//
 
 #include "Aliasing.h"
+#include "Lists.h"
 #include "Steps.h"
 
 #include <cmath>
@@ -53,7 +54,8 @@ private:
   Polynomial isIn(const isl::set &Set);
   Polynomial isReached(Place &At);
   std::optional<Interval> interval(const Polynomial &P, Place &At);
-  SmallVector<Polynomial, 2> scan(Value *Index, Place &At);
+  SmallVector<Polynomial, 2> scan(const Polynomial &P, Place &At);
+  void scanSegment(const Level &L);
   bool isCertain(const Check &C);
   void addCheck(Check New);
   void addCheck(const Requirement &R);
@@ -88,46 +90,44 @@ Polynomial AssumptionGatherer::isReached(Place &At) {
   return It->second;
 }
 
-/// The bounds of an index that is read from a list, as in a sparse matrix. The
-/// guard reads the list, which is cheap if the nest reads it many times.
-SmallVector<Polynomial, 2> AssumptionGatherer::scan(Value *Index, Place &At) {
-  Value *Entry =
-      isa<ZExtInst>(Index) ? cast<User>(Index)->getOperand(0) : Index;
-  const Access *Load = N.LoadOf.lookup(Entry);
-  if (!Load || !isa<LoadInst>(Entry) || !Entry->getType()->isIntegerTy() ||
-      Load->At.In->Decider || Load->Condition)
+/// The bounds of an index that is read from lists, as in a sparse matrix. The
+/// guard reads the lists, which is cheap beside the loops around or inside.
+SmallVector<Polynomial, 2> AssumptionGatherer::scan(const Polynomial &P,
+                                                    Place &At) {
+  const ListEntry *List = listOf(N, P);
+  if (!List || (!List->IsBound && List->Subscript.terms().size() >= At.depth()))
     return {};
-  const Element &E = Load->Target;
-  const Shape &List = N.Shapes[E.Array];
-  if (List.Kind != Array::Storage::Strided || List.Rank != 1 ||
-      !Symbols.isAffine(E.Subscripts[0]) ||
-      Symbols.factor(E.Subscripts[0]).Products.size() != 1 ||
-      Symbols.factor(E.Subscripts[0]).Products[0].Varying.terms().size() >=
-          At.depth() ||
-      any_of(N.Accesses, [&](const Access &A) {
-        return A.IsStore && A.Target.Array == E.Array;
-      }))
-    return {};
-  std::optional<Interval> Read = interval(E.Subscripts[0], *Load->At.Where);
-  if (!Read || Read->Taken != 1)
-    return {};
-  Polynomial Entries[] = {List.Base, List.Strides[0], Read->Min, Read->Max};
-  requireUnchanged(N, Entries, EndOfRegion);
-  return {Symbols.extreme(Kind::Least, Index, Entries),
-          Symbols.extreme(Kind::Greatest, Index, Entries)};
+  std::optional<Interval> Read =
+      interval(List->Subscript, *N.definer(List->Load)->Where);
+  return Read ? addScan(N, P, *Read, Result) : SmallVector<Polynomial, 2>();
+}
+
+void AssumptionGatherer::scanSegment(const Level &L) {
+  const ListEntry &List = *listOf(N, L.Listed->Count);
+  std::optional<Interval> Read =
+      interval(List.Subscript, *N.definer(List.Load)->Where);
+  if (!Read || !addScan(N, *L.Listed, *Read, Result))
+    N.fail("the loop's bounds cannot be read in advance",
+           L.Source->getStartLoc());
 }
 
 std::optional<Interval> AssumptionGatherer::interval(const Polynomial &P,
                                                      Place &At) {
   if (Symbols.has(P, Kind::Data)) {
+    // Entries that move together are better bounded together.
+    if (P.withoutConstant().terms().size() > 1)
+      if (SmallVector<Polynomial, 2> Bounds = scan(P, At); !Bounds.empty())
+        return Interval{Bounds[0], Bounds[1], isReached(At)};
     Polynomial Low, High;
     for (const Polynomial::Term &T : P.terms()) {
       Polynomial Part(T.Symbols, T.Factor);
       const Symbol *S = Part.degree() == 1 ? &Symbols[T.Symbols[0]] : nullptr;
       bool IsData = Symbols.has(Part, Kind::Data);
       SmallVector<Polynomial, 2> Bounds;
-      if (IsData && S)
-        Bounds = S->Operands.empty() ? scan(S->Origin, At) : S->Operands;
+      if (IsData && S && (S->Operands.empty() || hasSegments(N)))
+        Bounds = scan(Polynomial::of(T.Symbols[0]), At);
+      if (IsData && S && Bounds.empty())
+        Bounds = S->Operands;
       if (IsData && Bounds.empty())
         return std::nullopt;
       Low += IsData ? T.Factor * Bounds[T.Factor < 0] : Part;
@@ -276,7 +276,7 @@ void AssumptionGatherer::addHoist(const Hoist &H) {
   if (H.Value) {
     HoistedLoad New{*H.Value, H.At.Position};
     if (!H.IsSafe)
-      New.Reached = whenLoaded(H);
+      New.Reached = whenLoaded(H) * whenEntered(N, H);
     auto Old = find_if(Result.Loads, [&](const HoistedLoad &Other) {
       return Other.Value == New.Value;
     });
@@ -381,6 +381,9 @@ void AssumptionGatherer::findPairs() {
 }
 
 Assumptions AssumptionGatherer::run() {
+  for (const Level &L : N.Levels)
+    if (L.Listed)
+      scanSegment(L);
   for (const Exclusion &E : N.Exclusions)
     Result.Checks.push_back({.Offset = isIn(E.Forbidden),
                              .Min = 0,

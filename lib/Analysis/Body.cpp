@@ -23,6 +23,7 @@ public:
   BodyBuilder(Nest &N, Indices &Values, ArrayRef<const Access *> Stores,
               const SmallPtrSetImpl<Instruction *> &Done);
   Body build();
+  Body build(ArrayRef<Polynomial> Numbers, SmallVectorImpl<OpId> &Results);
 
 private:
   OpId add(Op New);
@@ -196,6 +197,10 @@ Condition BodyBuilder::taken(const Edge &E, const Block *Given) {
   Condition Before = runs(E.Decider, Given);
   if (!E.Condition)
     return Before;
+  // A segment that runs is not empty.
+  for (const Level *L = At.Where->In; L; L = L->Parent)
+    if (L->Listed && L->Listed->Test == &E)
+      return Before;
   if (auto *Switch = dyn_cast<SwitchInst>(E.From->IR->getTerminator()))
     return both(Before, reaches(*Switch, E.To));
   OpId Test = value(E.Condition);
@@ -535,6 +540,22 @@ Body BodyBuilder::build() {
   for (Write &W : Writes)
     Result.Ops.push_back(std::move(W.Store));
   return std::move(Result);
+}
+
+Body BodyBuilder::build(ArrayRef<Polynomial> Numbers,
+                        SmallVectorImpl<OpId> &Results) {
+  for (const Polynomial &P : Numbers)
+    Results.push_back(polynomial(P, IndexTy));
+  Result.Stores.clear();
+  return std::move(Result);
+}
+
+Body model::buildNumbers(Nest &N, Indices &Values, const Point &At,
+                         ArrayRef<Polynomial> Numbers,
+                         SmallVectorImpl<OpId> &Results) {
+  Access Anchor{At};
+  SmallPtrSet<Instruction *, 1> None;
+  return BodyBuilder(N, Values, &Anchor, None).build(Numbers, Results);
 }
 
 Body model::buildBody(Nest &N, Indices &Values, ArrayRef<const Access *> Stores,

@@ -27,6 +27,11 @@ struct Body {
 Body buildBody(Nest &N, Indices &Values, llvm::ArrayRef<const Access *> Stores,
                const llvm::SmallPtrSetImpl<llvm::Instruction *> &Done);
 
+/// A body without stores, whose i64 \p Results are \p Numbers at \p At.
+Body buildNumbers(Nest &N, Indices &Values, const Point &At,
+                  llvm::ArrayRef<Polynomial> Numbers,
+                  llvm::SmallVectorImpl<OpId> &Results);
+
 } // namespace poly::model
 
 #endif

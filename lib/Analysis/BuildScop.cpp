@@ -146,6 +146,8 @@ void Assembler::run(std::vector<Statement> Statements) {
   mergeCopies(Statements, N.Context);
   for (auto [Number, Stmt] : enumerate(Statements))
     finish(Stmt, Number);
+  for (auto [Number, Part] : enumerate(S.Segments))
+    finish(Part.Bounds, Statements.size() + Number);
   S.Statements = std::move(Statements);
   if (S.Statements.empty())
     N.fail("the nest has no effect");
@@ -179,6 +181,7 @@ static void attempt(Nest &N, ModelledRegion &Result) {
       [&] { findLiveOuts(N, Values); },
       [&] { placeScalars(N, Values); },
       [&] { Statements = formStatements(N, Values); },
+      [&] { Result.Program.Segments = formSegments(N, Values); },
       [&] { Values.settleRecords(); },
       [&] { dropOverwrittenHoists(N); },
       [&] { settleContext(N); },

@@ -21,7 +21,7 @@ Indices::sides(ICmpInst &Compare, Place &At) {
     return std::nullopt;
   Polynomial A = evaluate(Left, At).Value, B = evaluate(Right, At).Value;
   if (Symbols.has(A, Symbol::Kind::Data) || Symbols.has(B, Symbol::Kind::Data))
-    return std::nullopt;
+    return ComparesLists ? listedSides(Compare, At) : std::nullopt;
   if (Symbols.hasAddress(A) || Symbols.hasAddress(B)) {
     if (Left->getType()->isIntegerTy() && !Left->getType()->isIntegerTy(64))
       return std::nullopt;

@@ -80,9 +80,11 @@ static void findSources(Access &Sink, MutableArrayRef<Access> SameArray,
                             static_cast<int>(SameArray.size()));
   for (Access &Source : SameArray)
     if (Source.writes() || Sink.writes())
-      Question = isl_access_info_add_source(
-          Question, Source.Elements.copy(),
-          Source.writes() && isExact(Source.op()), &Source);
+      Question =
+          isl_access_info_add_source(Question, Source.Elements.copy(),
+                                     Source.writes() && isExact(Source.op()) &&
+                                         Source.Stmt->Segments.empty(),
+                                     &Source);
 
   isl_flow *Answer = isl_access_info_compute_flow(Question);
   Collector Sources{Sink, Found};

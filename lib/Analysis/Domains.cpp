@@ -148,14 +148,18 @@ void DomainFinder::branch(Block &B, BranchInst &Branch) {
     bool Truth = isSideExit(B, Else);
     bool IsCold = N.Finder.coldSuccessor(*B.IR) && !At.depth();
     if (!Values.assume(Condition, Truth, At,
-                       IsCold ? failure::Empty : failure::Exits))
+                       IsCold ? failure::Empty : failure::Exits) &&
+        !(isDeadEnd(Truth ? Else : Then) &&
+          Values.assumeOfLists(Condition, Truth, At)))
       return N.fail(LeftByData, Branch.getDebugLoc());
     return addEdge(B, Truth ? Then : Else, {});
   }
 
   const Loop *Source = At.In->Source;
   bool IsBound = Source && Source->isLoopExiting(B.IR);
-  isl::set True = Values.condition(Condition, At, IsBound);
+  isl::set True = IsBound && At.In->Listed
+                      ? Values.segmentExit(Branch, At)
+                      : Values.condition(Condition, At, IsBound);
   if (True.is_null()) {
     if (IsBound)
       return N.fail("the loop's trip count depends on data, or is not an "
@@ -305,7 +309,9 @@ void DomainFinder::visitLoop(Loop &Source, Block &Header) {
   number(Header);
   if (L.Depth == 1 && N.R.Loops.size() == 1)
     Values.followRecords(L);
-  L.First = Values.naturalStart(L);
+  Values.findSegment(L);
+  if (!L.Listed)
+    L.First = Values.naturalStart(L);
   Header.Where->Domain = Header.Where->Domain.intersect(whereNonNegative(
       N.affine(N.Symbols.counter(L.Depth) - L.First, *Header.Where)));
   branch(Header);

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Indices.h"
+#include "Lists.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/Loads.h"
@@ -84,7 +84,8 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
   const Value *Pointer = Load.getPointerOperand();
   New.IsSafe = !N.definer(Pointer->stripInBoundsConstantOffsets()) &&
                isDereferenceablePointer(Pointer, Ty, N.Layout);
-  if (!New.IsSafe && Where.In->Decider && Symbols.isFixed(Address)) {
+  if (!New.IsSafe && Where.In->Decider && Symbols.isFixed(Address) &&
+      !segmentBehind(N, *Where.In)) {
     // Data decides if it happens, so something else must show that it is safe.
     std::optional<SymbolId> Same = Symbols.load(Address, Ty).asSymbol();
     if (!Symbols[Same.value_or(0)].Origin &&

@@ -55,7 +55,9 @@ Index Indices::evaluate(Value *V, Place &At) {
     Result = evaluate(V, *Definer->Where);
     for (const Level *L = Definer->Where->In; !L->contains(At.In);
          L = L->Parent)
-      Result.Value = Symbols.withCounter(Result.Value, L->Depth, L->Last);
+      Result.Value = L->Listed && Symbols.depth(Result.Value) >= L->Depth
+                         ? Symbols.data(V)
+                         : Symbols.withCounter(Result.Value, L->Depth, L->Last);
     if (Symbols.has(Result.Value, Kind::Data))
       Result = {Symbols.data(V)};
   } else if (auto *I = dyn_cast<Instruction>(V)) {
@@ -130,6 +132,8 @@ static iterator_range<Use *> valueOperands(Instruction &I) {
 Index Indices::opaque(Instruction &I, Place &At) {
   if (!N.definer(&I))
     return {Symbols.outside(&I)};
+  if (std::optional<Index> Bound = reloadedBound(I))
+    return *Bound;
   if (canCopyToGuard(I)) {
     SmallVector<Polynomial> Operands;
     for (Value *Operand : valueOperands(I)) {
@@ -315,6 +319,8 @@ std::optional<Index> Indices::conversion(CastInst &Cast, Place &At) {
     return X;
   if (isa<ZExtInst>(Cast) && Bits >= 32 && isOnlyTruncated(Cast, Bits))
     return Index{X.Value};
+  if (std::optional<Index> Listed = ofLists(Cast, X, At))
+    return Listed;
   // Bytes and shorts use their sign bit too often to assume otherwise.
   if (Symbols.has(X.Value, Kind::Data) || Symbols.hasAddress(X.Value) ||
       (Bits < 32 && Symbols.isFixed(X.Value)))
@@ -407,7 +413,7 @@ std::optional<Index> Indices::division(Instruction &I, Place &At) {
     Divisor = int64_t(1) << Divisor;
   Index X = evaluate(Top, At);
   if (Symbols.has(X.Value, Kind::Data) || Symbols.hasAddress(X.Value))
-    return std::nullopt;
+    return ofLists(I, X, At);
   if (std::optional<Polynomial> Low = X.Value.dividedBy(Divisor);
       Low && I.isShift()) {
     // Shifting up and down again is how LLVM extends part of a register.

@@ -79,6 +79,18 @@ public:
   /// Has the descriptors read before the new version, and written after it.
   void settleRecords();
 
+  // Lists.cpp
+  /// Whether \p P has data, and all of it is in lists that the guard can read.
+  bool isListed(const Polynomial &P);
+  /// As assume(), for a test of what such lists hold.
+  bool assumeOfLists(llvm::Value *V, bool Truth, Place &At);
+
+  // Segments.cpp
+  /// Sets \p L's Listed and First, if its bounds are read from lists.
+  void findSegment(Level &L);
+  /// Where \p Latch of such a loop goes to its first successor, or null.
+  isl::set segmentExit(llvm::BranchInst &Latch, Place &At);
+
 private:
   Index evaluateInstruction(llvm::Instruction &I, Place &At);
   std::optional<Index> arithmetic(llvm::Instruction &I, Place &At);
@@ -131,6 +143,18 @@ private:
   /// \p P with a difference of addresses as one number.
   Polynomial withoutAddresses(const Polynomial &P);
 
+  std::optional<ListEntry> findEntry(llvm::Value *V);
+  std::optional<ListEntry> carriedEntry(llvm::PHINode &Phi);
+  std::optional<ListEntry> entryAt(llvm::LoadInst &Load,
+                                   const Polynomial &Address);
+  /// The bound of a loop that \p I loads again.
+  std::optional<Index> reloadedBound(llvm::Instruction &I);
+  /// \p I, an extension or a shift of \p X, if lists make it a plain index.
+  std::optional<Index> ofLists(llvm::Instruction &I, const Index &X, Place &At);
+  std::optional<std::pair<Polynomial, Polynomial>>
+  listedSides(llvm::ICmpInst &Compare, Place &At);
+  std::optional<Polynomial> countFrom(const Edge &Test, const llvm::Loop &L);
+
   struct Induction {
     Index Value;
     Polynomial Step;
@@ -146,6 +170,7 @@ private:
   /// The fields of records whose first values are used.
   llvm::SmallVector<std::pair<Records::Slot, llvm::Type *>> Cells;
   unsigned Recursion = 0;
+  bool ComparesLists = false;
 };
 
 } // namespace poly::model

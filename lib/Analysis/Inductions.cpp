@@ -226,7 +226,7 @@ std::optional<Index> Indices::induction(PHINode &Phi) {
   const APInt *Constant;
   bool KeepsSign = match(Next, m_NSWAdd(m_Specific(&Phi), m_APInt(Constant))) &&
                    *Step == Constant->getSExtValue();
-  Index Result{First->Value + *Step * (Symbols.counter(L.Depth) - L.First),
+  Index Result{First->Value + *Step * (Symbols.counter(L.Depth) - L.start()),
                N.Layout.getTypeSizeInBits(Phi.getType()) == 64 ||
                    (First->IsExtended && (KeepsSign || Step->isZero()))};
   Inductions[&Phi] = {Result, *Step};

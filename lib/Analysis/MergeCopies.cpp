@@ -67,6 +67,7 @@ void model::mergeCopies(std::vector<Statement> &Statements,
     isl::set Domain = Guest.Domain.intersect_params(Context);
     for (Statement &Host : Statements) {
       if (&Host == &Guest || Host.depth() != Guest.depth() ||
+          Host.Segments != Guest.Segments ||
           !std::ranges::equal(Host.Ops, Guest.Ops, hasSameForm) ||
           !canMove(Statements, Host, Guest, Domain) ||
           !doesTheSame(Host, Guest, Domain))

@@ -19,6 +19,22 @@ namespace poly::model {
 
 struct Block;
 class Indices;
+struct Edge;
+
+/// The bounds of a loop that are read from lists.
+struct ListedBounds {
+  /// Its counter takes Count values from Start.
+  Polynomial Start, Count;
+  /// The edge that is taken just if Count is positive.
+  const Edge *Test = nullptr;
+  /// Whether the loop runs for all such entries of the lists.
+  bool IsCertain = false;
+  /// As in Segment.
+  unsigned Number = 0;
+  std::optional<unsigned> Row;
+
+  Polynomial last() const { return Start + Count - 1; }
+};
 
 /// A loop, or the region itself at depth zero.
 struct Level {
@@ -31,7 +47,10 @@ struct Level {
   Polynomial First, Last;
   Order End = 0;
   bool IsComplete = false;
+  /// If set, First and Last only enclose the counter's values.
+  std::optional<ListedBounds> Listed;
 
+  const Polynomial &start() const { return Listed ? Listed->Start : First; }
   const Level *ancestorAt(unsigned Wanted) const;
   bool contains(const Level *Inner) const {
     return Inner->Depth >= Depth && Inner->ancestorAt(Depth) == this;
@@ -135,6 +154,16 @@ struct ScratchUse {
   Polynomial Bytes;
 };
 
+/// An integer that the guard can find in a list.
+struct ListEntry {
+  /// An Entry symbol, and the affine value of the counter in it.
+  Polynomial Entry, Subscript;
+  llvm::LoadInst *Load = nullptr;
+  Polynomial Address;
+  /// Whether it bounds a loop. Then it is not negative.
+  bool IsBound = false;
+};
+
 struct Element {
   ArrayId Array = 0;
   llvm::SmallVector<Polynomial, 3> Subscripts;
@@ -229,6 +258,8 @@ public:
   std::vector<Requirement> Requirements;
   std::vector<Exclusion> Exclusions;
   std::vector<Hoist> Hoists;
+  /// The Data symbols that are known to come from lists.
+  std::map<SymbolId, ListEntry> Lists;
   /// Symbols that are assumed to equal something else.
   std::map<SymbolId, Polynomial> Equals;
 

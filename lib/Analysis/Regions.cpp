@@ -193,8 +193,7 @@ Error RegionFinder::screen(const Loop &L) const {
   return Error::success();
 }
 
-/// Whether every path from \p Block soon aborts, throws or panics.
-static bool isDeadEnd(const BasicBlock *Block, unsigned Steps = 4) {
+bool poly::isDeadEnd(const BasicBlock *Block, unsigned Steps) {
   const Instruction *Last = Block->getTerminator();
   if (isa<UnreachableInst>(Last))
     return true;

@@ -100,6 +100,9 @@ static void printElement(raw_ostream &OS, const Scop &S, const Op &Access) {
 static void printComputation(raw_ostream &OS, const Op &O) {
   if (O.Callee)
     OS << O.Callee->getName() << (O.SetsErrno ? " errno" : "");
+  else if (O.Dot)
+    OS << "dot." << "us"[O.Dot->IsSigned[0]] << "us"[O.Dot->IsSigned[1]]
+       << O.Dot->Bits;
   else
     OS << Instruction::getOpcodeName(O.Opcode);
   if (O.RarePart)
@@ -148,11 +151,21 @@ void poly::print(raw_ostream &OS, const Scop &S) {
      << '\n';
   for (const Array &A : S.Arrays)
     printArray(OS, S, A);
+  for (auto [Number, Part] : enumerate(S.Segments)) {
+    OS << "  segment " << Number << " of counter " << Part.Counter << ": %"
+       << Part.First << " to %" << Part.Last
+       << (Part.Row ? ", disjoint\n" : "\n");
+    for (auto [Id, O] : enumerate(Part.Bounds.Ops))
+      printOp(OS, S, O, Id);
+  }
   for (const Statement &Stmt : S.Statements) {
     OS << "  statement " << withoutParameters(isl_set_to_str(Stmt.Domain.get()))
        << " at [";
     interleaveComma(Stmt.Position, OS);
-    OS << "]\n";
+    OS << ']';
+    for (unsigned Number : Stmt.Segments)
+      OS << " in segment " << Number;
+    OS << '\n';
     for (auto [Id, O] : enumerate(Stmt.Ops))
       printOp(OS, S, O, Id);
   }

@@ -177,6 +177,9 @@ std::vector<Statement> StatementFormer::run() {
     Previous = Where.In;
     Statements.push_back(
         {Where.Domain, Position, std::move(B.Ops), B.Stores.front()->Location});
+    for (const Level *L = Where.In; L; L = L->Parent)
+      if (L->Listed)
+        Statements.back().Segments.push_back(L->Listed->Number);
   }
   return Statements;
 }

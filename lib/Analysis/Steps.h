@@ -42,6 +42,9 @@ void placeScalars(Nest &N, Indices &Values);
 /// is a SymbolId.
 std::vector<Statement> formStatements(Nest &N, Indices &Values);
 
+/// The bounds of the loops that lists bound, in the same form.
+std::vector<Segment> formSegments(Nest &N, Indices &Values);
+
 /// Joins statements that are copies of each other for different iterations.
 void mergeCopies(std::vector<Statement> &Statements, const isl::set &Context);
 

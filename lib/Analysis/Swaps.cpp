@@ -44,6 +44,8 @@ std::optional<Index> Indices::inTurn(SmallVector<Polynomial> Buffers,
 std::optional<Index> Indices::rotation(PHINode &Phi) {
   Block &Header = *N.definer(&Phi);
   const Level &L = *Header.Where->In;
+  if (L.Listed)
+    return std::nullopt;
   SmallSetVector<PHINode *, 4> Ring;
   Value *Next = &Phi;
   for (;;) {

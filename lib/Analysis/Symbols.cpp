@@ -154,10 +154,20 @@ Polynomial SymbolTable::function(const isl::pw_aff &F, double Magnitude) {
                  .Name = "f"});
 }
 
-Polynomial SymbolTable::extreme(Kind K, Value *V,
-                                ArrayRef<Polynomial> Operands) {
-  return intern(
-      {.K = K, .Ty = IndexTy, .Origin = V, .Operands = to_vector<2>(Operands)});
+Polynomial SymbolTable::extreme(Kind K, ArrayRef<Polynomial> Operands) {
+  return intern({.K = K,
+                 .Ty = IndexTy,
+                 .Operands = to_vector<2>(Operands),
+                 .Name = K == Kind::Least ? "least" : "greatest"});
+}
+
+Polynomial SymbolTable::entry(const Polynomial &Base, const Polynomial &Stride,
+                              Type *Ty, bool IsUnsigned) {
+  return intern({.K = Kind::Entry,
+                 .Ty = Ty,
+                 .Operands = {Base, Stride, IsUnsigned},
+                 .Depth = Everywhere,
+                 .Name = "entry"});
 }
 
 Polynomial SymbolTable::counter(unsigned Depth) {

@@ -40,9 +40,10 @@ static Value *loadRow(IRBuilderBase &B, Value *Entry, Value *Mask) {
 Value *poly::addressOf(Frame &F, ArrayId Id, ArrayRef<Value *> Subscripts,
                        Value *Mask) {
   const Array &A = F.U.S.Arrays[Id];
-  Value *Pointer =
-      F.Names.at(A.Kind == Array::Storage::Local ? bufferName(Id)
-                                                 : F.U.S.Inputs[A.Base].Name);
+  // A buffer stands in for a Local array, and for a thread's partial results.
+  Value *Pointer = F.Names.lookup(bufferName(Id));
+  if (!Pointer)
+    Pointer = F.Names.at(F.U.S.Inputs[A.Base].Name);
   for (auto [Dimension, Subscript] : enumerate(Subscripts)) {
     Value *Stride = strideOf(F, Id, Dimension);
     if (auto *Shape = dyn_cast<VectorType>(Subscript->getType()))

@@ -3,6 +3,7 @@
 #include "poly/CodeGen/BodyEmitter.h"
 #include "poly/Analysis/ErrnoCalls.h"
 #include "poly/CodeGen/Addresses.h"
+#include "poly/CodeGen/EmitDot.h"
 #include "poly/CodeGen/Errno.h"
 #include "poly/CodeGen/RareCalls.h"
 
@@ -241,7 +242,8 @@ void BodyEmitter::store(OpId Id, Value *Stored, Value *Guard) {
 }
 
 Value *BodyEmitter::guardOf(const Op &O) {
-  return O.Guard ? value(*O.Guard) : nullptr;
+  Value *Guard = O.Guard ? value(*O.Guard) : nullptr;
+  return Guard == F.B.getTrue() ? nullptr : Guard;
 }
 
 Value *BodyEmitter::computeCall(OpId Id, SmallVectorImpl<Value *> &Args,
@@ -274,19 +276,14 @@ Value *BodyEmitter::computeCall(OpId Id, SmallVectorImpl<Value *> &Args,
       return F.B.CreateFAdd(F.B.CreateFMul(Args[0], Args[1]), Args[2]);
     Which = Intrinsic::fma;
   }
+  if (const VecDesc *Variant =
+          IsWide ? vectorVariant(F.U.M, *O.Callee, Shape.Width) : nullptr)
+    return callVariant(Id, *Variant, Args, mask(Guard));
   if (isTriviallyVectorizable(Which))
     return F.B.CreateIntrinsic(IsWide ? widen(O.Ty) : O.Ty, Which, Args);
-
-  auto Call = [&]() -> Value * {
-    CallInst *Made = F.B.CreateCall(O.Callee, Args);
-    Made->setCallingConv(O.Callee->getCallingConv());
-    if (!O.SetsErrno)
-      Made->setDoesNotAccessMemory();
-    return Made;
-  };
-  return F.valueIf(Guard, [&] {
-    return O.SetsErrno ? callNotingErrno(F, Stmt, Id, Counters, Call) : Call();
-  });
+  if (IsWide || isWide(Guard) || (Shape.Width > 1 && O.SetsErrno))
+    return callForEachLane(Id, Args, mask(Guard));
+  return F.valueIf(Guard, [&] { return callScalar(Id, Args, Counters); });
 }
 
 Value *BodyEmitter::compute(OpId Id) {
@@ -308,6 +305,8 @@ Value *BodyEmitter::compute(OpId Id) {
   switch (O.Opcode) {
   case Instruction::Call:
     return computeCall(Id, Args, IsWide);
+  case Instruction::UserOp1:
+    return emitDot(F, *O.Dot, Args);
   case Instruction::ICmp:
   case Instruction::FCmp:
     return F.B.CreateCmp(O.Predicate, Args[0], Args[1]);

@@ -101,6 +101,7 @@ struct Emitter {
   void operator()(const VectorFor &V) {
     V.Shape.SweptRows ? emitSweep(F, V) : emit(F, V);
   }
+  void operator()(const Strips &Node) { emit(F, Node, Children[0]); }
   void operator()(const Fork &Node) { emit(F, Node, Children[0]); }
   void operator()(const Jam &Node) { emit(F, Node, Children); }
   void operator()(const Blocks &Node) {

@@ -9,6 +9,7 @@
 
 #include "poly/CodeGen/Emitters.h"
 #include "poly/CodeGen/Errno.h"
+#include "poly/CodeGen/Partials.h"
 #include "poly/CodeGen/Shares.h"
 
 #include "llvm/IR/Module.h"
@@ -27,6 +28,14 @@ static constexpr int64_t UnevenTiles = 4;
 /// each thread's own memory.
 static Value *progressBytes(Frame &F, Value *Count) {
   return F.B.CreateMul(F.plus(Count, 1), F.constant(Machine::LineBytes));
+}
+
+static Value *scratchOf(Frame &F, Value *Thread) {
+  return F.B.CreatePtrAdd(
+      F.Names.at(TeamScratch),
+      F.B.CreateAdd(
+          progressBytes(F, F.Names.at(MaxThreads)),
+          F.B.CreateMul(Thread, F.B.getInt64(F.U.Loops.PrivateBytes))));
 }
 
 Value *poly::prepareTeams(Frame &F, Frame::Scope &Names) {
@@ -144,9 +153,12 @@ static void emitShare(Frame &F, const Fork &Node, Value *Thread,
       else
         emit(F, Body);
       // Within a wavefront this also hands on the slots that are free again.
-      Value *Taken = F.B.CreateAtomicRMW(AtomicRMWInst::Add,
-                                         F.Names.at(NextTile), F.constant(1),
-                                         {}, AtomicOrdering::AcquireRelease);
+      Value *Taken =
+          !Node.Partials.empty()
+              ? F.read(Next)
+              : F.B.CreateAtomicRMW(AtomicRMWInst::Add, F.Names.at(NextTile),
+                                    F.constant(1), {},
+                                    AtomicOrdering::AcquireRelease);
       Value *Later = F.B.CreateAdd(Taken, F.plus(Others, 1));
       F.B.CreateStore(Later, Next);
       return F.B.CreateICmpSLT(Later, Count);
@@ -169,11 +181,10 @@ static Function *emitWorker(Frame &Parent, const Fork &Node, const Code &Body,
   Value *Thread = F.B.CreateSExt(
       F.B.CreateLoad(F.B.getInt32Ty(), Worker->getArg(1)), F.B.getInt64Ty());
   if (F.U.Loops.PrivateBytes)
-    F.Names[Frame::Scratch] = F.B.CreatePtrAdd(
-        F.Names.at(TeamScratch),
-        F.B.CreateAdd(
-            progressBytes(F, F.Names.at(MaxThreads)),
-            F.B.CreateMul(Thread, F.B.getInt64(F.U.Loops.PrivateBytes))));
+    F.Names[Frame::Scratch] = scratchOf(F, Thread);
+  Frame::Scope Copies(F);
+  for (const Partial &Copy : Node.Partials)
+    bindPartial(F, Copies, Copy, F.Names.at(Frame::Scratch));
   emitShare(F, Node, Thread, Body);
   flushDomainErrors(F);
   F.B.CreateRetVoid();
@@ -244,6 +255,14 @@ void poly::emit(Frame &F, const Fork &Node, const Code &Body) {
     if (Node.Pipelined)
       F.B.CreateMemSet(F.Names.at(TeamScratch), F.B.getInt8(0),
                        progressBytes(F, F.Names.at(Threads)), Align(1));
+    auto ForCopies = [&](auto Visit) {
+      for (const Partial &Copy : Node.Partials)
+        F.forEach({F.constant(0), F.plus(F.Names.at(Threads), -1)},
+                  F.constant(1),
+                  [&](Value *Thread) { Visit(F, Copy, scratchOf(F, Thread)); });
+    };
+    ForCopies(clearPartial);
     emitTeam(F, Node, Body);
+    ForCopies(foldPartial);
   });
 }

@@ -3,6 +3,7 @@
 #include "poly/Analysis/Reductions.h"
 #include "poly/CodeGen/BodyEmitter.h"
 #include "poly/CodeGen/Emitters.h"
+#include "poly/CodeGen/Partials.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -62,9 +63,7 @@ void VectorLoopEmitter::reduce(Interval Steps, ArrayRef<Reduction> Reductions,
   for (const Reduction &R : Reductions) {
     Value *Neutral = F.B.CreateVectorSplat(
         Width, getRecurrenceIdentity(R.Kind, Stmt.Ops[R.Load].Ty, R.Flags));
-    SmallVector<Value *, 4> Own{F.variable(
-        TypeOf(R), F.B.CreateInsertElement(Neutral, Start.load(R.Load, nullptr),
-                                           uint64_t(0)))};
+    SmallVector<Value *, 4> Own;
     while (Own.size() < Partials)
       Own.push_back(F.variable(TypeOf(R), Neutral));
     Slots[R.Load] = Own;
@@ -80,9 +79,16 @@ void VectorLoopEmitter::reduce(Interval Steps, ArrayRef<Reduction> Reductions,
                               Slots[Id][Part]);
       };
       bodyAt(F.plus(At, int64_t(Part) * Width), {&Along, Width}, Supply)
-          .run([&](OpId Id, Value *Stored, Value *) {
-            return Slots.contains(Id) &&
-                   F.B.CreateStore(Stored, Slots[Id][Part]);
+          .run([&](OpId Id, Value *Stored, Value *Guard) {
+            if (!Slots.contains(Id))
+              return false;
+            Value *Slot = Slots[Id][Part];
+            if (!Stored->getType()->isVectorTy())
+              Stored = F.B.CreateVectorSplat(Width, Stored);
+            F.B.CreateStore(
+                Guard ? F.B.CreateSelect(Guard, Stored, F.read(Slot)) : Stored,
+                Slot);
+            return true;
           });
     }
   });
@@ -93,10 +99,10 @@ void VectorLoopEmitter::reduce(Interval Steps, ArrayRef<Reduction> Reductions,
     SmallVector<Value *> All;
     for (Value *Slot : Slots[R.Load])
       All.push_back(F.B.CreateLoad(TypeOf(R), Slot));
-    Start.store(
-        R.Store,
-        createSimpleReduction(F.B, concatenateVectors(F.B, All), R.Kind),
-        nullptr);
+    const Op &Result = Stmt.Ops[R.Store];
+    foldInto(F, {Result.Array, Result.Ty, Result.Alignment, R.Kind, R.Flags},
+             Start.address(R.Store),
+             createSimpleReduction(F.B, concatenateVectors(F.B, All), R.Kind));
   }
 }
 

@@ -3,6 +3,7 @@
 #include "poly/CodeGen/Guard.h"
 #include "poly/Support/IslLoops.h"
 
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -98,6 +99,17 @@ void Guard::emit(const SizeTest &Size) {
     test(B.CreateIsNotNull(function(indicator(Size.Suitable))),
          "the sizes do not suit the new loops");
 
+  if (Size.NeedsThreads) {
+    auto Ask = [&](StringRef Name) {
+      return B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
+          Name, B.getInt32Ty()));
+    };
+    Value *IsOutermost = B.CreateIsNull(Ask("omp_in_parallel"));
+    test(B.CreateAnd(IsOutermost, B.CreateICmpSGT(Ask("omp_get_max_threads"),
+                                                  B.getInt32(1))),
+         "there is only one thread");
+  }
+
   // In the source's order, so that each check precedes the loads it protects.
   for (const HoistedLoad &Load : Assumed.Loads)
     symbol(Load.Value);
@@ -107,13 +119,7 @@ void Guard::emit(const SizeTest &Size) {
   for (unsigned Number = 0; Number < Assumed.Checks.size(); ++Number)
     emitCheck(Number);
 
-  for (const Footprint &F : Assumed.Footprints) {
-    Boxes.push_back(boxOf(F));
-    if (F.IsWritten)
-      test(isInjective(F, Boxes.back()), "a subscript leaves its row");
-  }
-  for (auto [First, Second] : Assumed.Disjoint)
-    test(areDisjoint(First, Second), "arrays overlap");
+  testOverlaps(/*MayScan=*/true);
 
   bool HasRows = any_of(Assumed.Footprints, std::mem_fn(&Footprint::HasRows));
   // Sorting a row costs about as much as this many iterations.

@@ -103,6 +103,26 @@ Value *Guard::areDisjoint(unsigned First, unsigned Second) {
                    B.CreateICmpSLE(Width(Q, Y), B.CreateSub(Pitch, Shift))}));
 }
 
+void Guard::testOverlaps(bool MayScan) {
+  auto IsKnown = [&](const Footprint::Dimension &D) {
+    return all_of(D.Subscripts, [&](const Interval &Part) {
+      return isAvailable(Part.Min) && isAvailable(Part.Max);
+    });
+  };
+  Boxes.resize(Assumed.Footprints.size());
+  for (auto [Number, F] : enumerate(Assumed.Footprints)) {
+    if (Boxes[Number].IsEmpty || (!MayScan && !all_of(F.Dimensions, IsKnown)))
+      continue;
+    Boxes[Number] = boxOf(F);
+    if (F.IsWritten)
+      test(isInjective(F, Boxes[Number]), "a subscript leaves its row");
+    for (auto [First, Second] : Assumed.Disjoint)
+      if ((First == Number || Second == Number) && Boxes[First].IsEmpty &&
+          Boxes[Second].IsEmpty)
+        test(areDisjoint(First, Second), "arrays overlap");
+  }
+}
+
 /// The range must not be empty.
 void Guard::forEach(Range Values, function_ref<void(Value *)> Body) {
   test(B.getTrue(), "");
@@ -128,30 +148,6 @@ static Value *loadEntry(IRBuilderBase &B, Value *Table, Value *Stride,
       B.CreateAdd(B.CreateMul(Subscript, Stride), B.getInt64(Offset));
   return B.CreateFreeze(B.CreateAlignedLoad(
       B.getInt64Ty(), B.CreatePtrAdd(Table, Bytes), Align(1)));
-}
-
-Value *Guard::extreme(const Symbol &S) {
-  auto *Extension = dyn_cast<CastInst>(S.Origin);
-  Type *Ty = Extension ? Extension->getSrcTy() : S.Origin->getType();
-  Value *Table = valueOf(S.Operands[0], B.getPtrTy());
-  Value *Stride = number(S.Operands[1]);
-  Range Entries{number(S.Operands[2]), number(S.Operands[3])};
-  test(B.getTrue(), "");
-  BasicBlock *Before = B.GetInsertBlock();
-  bool IsLeast = S.K == Symbol::Kind::Least;
-  Value *Result = nullptr;
-  forEach(Entries, [&](Value *Number) {
-    PHINode *SoFar = B.CreatePHI(S.Ty, 2);
-    Value *Entry = B.CreateAlignedLoad(
-        Ty, B.CreatePtrAdd(Table, B.CreateMul(Number, Stride)), Align(1));
-    Entry =
-        B.CreateIntCast(B.CreateFreeze(Entry), S.Ty, !isa<ZExtInst>(S.Origin));
-    Result = B.CreateBinaryIntrinsic(
-        IsLeast ? Intrinsic::smin : Intrinsic::smax, SoFar, Entry);
-    SoFar->addIncoming(B.getInt64(IsLeast ? INT64_MAX : INT64_MIN), Before);
-    SoFar->addIncoming(Result, B.GetInsertBlock());
-  });
-  return Result;
 }
 
 void Guard::testUniform(const UniformField &Field) {

@@ -214,9 +214,10 @@ Value *Guard::emitSymbol(SymbolId Id) {
     return allocate(Id);
   case Kind::Least:
   case Kind::Greatest:
-    return extreme(S);
+    return extreme(Id);
   case Kind::Function:
     return function(S.Function);
+  case Kind::Entry:
   case Kind::Counter:
   case Kind::Row:
   case Kind::Data:
@@ -248,6 +249,8 @@ bool Guard::isAvailable(const Polynomial &P) const {
     const Symbol &S = Symbols[Id];
     if (Values.lookup(Id) || (S.K == Kind::Load && S.Origin))
       return false;
+    if (S.K == Kind::Least || S.K == Kind::Greatest)
+      return !Scanned.contains(Id);
     if (Values.contains(Id))
       return true;
     if (S.K == Kind::Load && none_of(Assumed.Loads, [&](const auto &Load) {

@@ -29,6 +29,8 @@ private:
   Range lower(const isl::set &Values) const { return lowerRange(S, Values); }
   Tiles lower(const Loop &L) const;
   Fork lower(const Team &T) const;
+  Strips lower(const SourceLoop &L) const;
+  Partial lower(const PartialResults &Copy);
   Declare lower(const Buffer &B);
   Blocks lower(const RegisterTile &T);
   Jam lower(const JammedNest &T);
@@ -115,6 +117,22 @@ Fork Lowerer::lower(const Team &T) const {
     Lowered.Narrowest = toExpression(T.Narrowest);
   for (const isl::set &Values : T.Work)
     Lowered.Work.push_back(lower(Values));
+  return Lowered;
+}
+
+Strips Lowerer::lower(const SourceLoop &L) const {
+  Strips Lowered{&L, lower(L.Values)};
+  if (L.Segment)
+    Lowered.Bounds =
+        lowerBody(std::make_shared<Statement>(S.Segments[*L.Segment].Bounds));
+  return Lowered;
+}
+
+Partial Lowerer::lower(const PartialResults &Copy) {
+  Partial Lowered{&Copy};
+  for (const isl::pw_aff &Origin : Copy.Origins)
+    Lowered.Origins.push_back(toExpression(Origin));
+  Lowered.Offset = reserve(product_of(Copy.Extents) * sizeInBytes(Copy.Ty));
   return Lowered;
 }
 
@@ -225,6 +243,8 @@ Code Lowerer::lower(const Nest &N, bool MaySeparate) {
   Code Lowered;
   if (const auto *L = N.as<Loop>()) {
     Lowered.Node = lower(*L);
+  } else if (const auto *Source = N.as<SourceLoop>()) {
+    Lowered.Node = lower(*Source);
   } else if (const auto *B = N.as<Buffer>()) {
     Lowered.Node = lower(*B);
   } else if (const auto *T = N.as<RegisterTile>()) {
@@ -239,6 +259,8 @@ Code Lowerer::lower(const Nest &N, bool MaySeparate) {
     Lowered.Node = lower(*Threads);
     InUse = 0;
     Peak = &Result.PrivateBytes;
+    for (const PartialResults &Copy : Threads->Partials)
+      std::get<Fork>(Lowered.Node).Partials.push_back(lower(Copy));
   }
   // The rest of a block is short, and separating its statements' many ranges
   // would copy each of them several times.

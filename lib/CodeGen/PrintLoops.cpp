@@ -59,6 +59,12 @@ struct Printer {
     (*this)(V.Each);
   }
   void operator()(const Tiles &T) { OS << "for " << text(T); }
+  void operator()(const Strips &L) {
+    OS << "for " << sourceCounter(L.Shape->Counter)
+       << (L.Bounds ? " in a segment of " : " in ") << text(L.Values);
+    if (L.Shape->hasStrips())
+      OS << " by " << L.Shape->Vectors << " x " << L.Shape->Lanes;
+  }
   void operator()(const Fork &F) {
     OS << "parallel for " << text(F.Dealt);
     for (const Tiles &T : F.Collapsed)

@@ -56,6 +56,7 @@ private:
   void print(const Code &, const Run &R) { statement(R.What, R.Counters); }
   void print(const Code &C, const VectorFor &V);
   void print(const Code &C, const Tiles &T);
+  void print(const Code &C, const Strips &L);
   void print(const Code &C, const Fork &F);
   void print(const Code &C, const Declare &D);
   void print(const Code &C, const Blocks &B);
@@ -271,8 +272,25 @@ void Printer::print(const Code &C, const Tiles &T) {
   children(C);
 }
 
+void Printer::print(const Code &C, const Strips &L) {
+  const SourceLoop &Shape = *L.Shape;
+  Names Comment;
+  if (L.Bounds)
+    Comment.push_back("only between the source's bounds");
+  if (Shape.Lanes > 1)
+    Comment.push_back(
+        formatv("{0} x vectors of {1}", Shape.Vectors, Shape.Lanes));
+  else if (Shape.hasStrips())
+    Comment.push_back("unrolled and jammed");
+  header(declare(C, sourceCounter(Shape.Counter)), L.Values,
+         Shape.Vectors * Shape.Lanes, join(Comment, ", "));
+  children(C);
+}
+
 void Printer::print(const Code &C, const Fork &F) {
-  header(C, F.Dealt, "shared among threads");
+  header(C, F.Dealt,
+         F.Partials.empty() ? "shared among threads"
+                            : "shared among threads, with partial results");
   for (const Tiles &T : F.Collapsed)
     header(C, T, "cut too if threads are idle");
   if (F.Pipelined)

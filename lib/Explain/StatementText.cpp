@@ -124,19 +124,21 @@ Text Writer::element(OpId Id) const {
 }
 
 Text Writer::call(const Op &O) const {
-  Intrinsic::ID Kind = O.Callee->getIntrinsicID();
+  Intrinsic::ID Kind =
+      O.Dot ? Intrinsic::not_intrinsic : O.Callee->getIntrinsicID();
   if (Kind == Intrinsic::fmuladd)
     return infix(
         Values[O.Operands[2]], "+",
         infix(Values[O.Operands[0]], "*", Values[O.Operands[1]], Product), Sum);
-  StringRef Name = Kind ? Intrinsic::getBaseName(Kind).split('.').second
-                        : O.Callee->getName();
+  StringRef Name = O.Dot  ? "dot"
+                   : Kind ? Intrinsic::getBaseName(Kind).split('.').second
+                          : O.Callee->getName();
   auto Arguments = map_range(O.Operands, [&](OpId Id) { return Values[Id].C; });
   return {Name.str() + "(" + join(Arguments, ", ") + ")"};
 }
 
 Text Writer::computation(const Op &O) const {
-  if (O.Callee)
+  if (O.Callee || O.Dot)
     return call(O);
   const Text &First = Values[O.Operands[0]];
   if (O.Opcode == Instruction::FNeg)

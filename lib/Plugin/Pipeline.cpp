@@ -146,6 +146,7 @@ Error FunctionOptimizer::addCpuVersion(const Region &R, Scop S,
   if (isGpu(Opts.Target))
     OnHost.Target = Target::Cpu;
   Machine M = machineFor(F, OnHost);
+  M.Library = &Library;
   Expected<Plan> Best = optimize(std::move(S), M, OnHost, /*HasSource=*/true,
                                  User.consultation());
   if (!Best)
@@ -162,6 +163,8 @@ Error FunctionOptimizer::addCpuVersion(const Region &R, Scop S,
 
 Error FunctionOptimizer::addGpuVersion(const Region &R, const Scop &S,
                                        SmallVectorImpl<Version> &Versions) {
+  if (!S.Segments.empty())
+    return decline("a loop's bounds depend on data");
   Machine M = machineFor(F, Opts);
   Expected<gpu::Plan> Best = gpu::offload(S, M, Opts);
   if (!Best)

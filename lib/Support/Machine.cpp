@@ -2,6 +2,7 @@
 
 #include "poly/Support/Machine.h"
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -41,6 +42,13 @@ static void describeX86(Machine &M, const MCSubtargetInfo &Subtarget) {
   }
   if (Subtarget.checkFeatures("+avx512bw"))
     M.MaskedElementBytes = 1;
+  if (Subtarget.checkFeatures("+sse2"))
+    M.Dots = DotProducts::Halves;
+  if (Subtarget.checkFeatures("+avx2"))
+    M.DotBytes = M.masks(1) ? 64 : 32;
+  if (Subtarget.checkFeatures("+avx512vnni,+avx512vl,+avx512bw") ||
+      (Subtarget.checkFeatures("+avxvnni") && M.DotBytes == 32))
+    M.Dots = DotProducts::MixedBytes;
   M.FusesMultiplyAdd =
       Subtarget.checkFeatures("+fma") || Subtarget.checkFeatures("+fma4");
 }
@@ -54,13 +62,17 @@ Machine poly::machineFor(const Function &F, const Options &Opts) {
   // The subtarget expands what a processor's name and its features imply.
   std::string Ignored;
   const llvm::Target *Backend = TargetRegistry::lookupTarget(Host, Ignored);
-  if (Backend && Host.getArch() == Triple::x86_64) {
-    std::unique_ptr<MCSubtargetInfo> Subtarget(
-        Backend->createMCSubtargetInfo(Host, Processor, Features));
+  std::unique_ptr<MCSubtargetInfo> Subtarget;
+  if (Backend && (Host.getArch() == Triple::x86_64 || Host.isAArch64()))
+    Subtarget.reset(Backend->createMCSubtargetInfo(Host, Processor, Features));
+  if (Subtarget && Host.isX86()) {
     describeX86(M, *Subtarget);
   } else if (Host.isAArch64()) {
     M.VectorRegisters = 32;
     M.FusesMultiplyAdd = true;
+    if (Subtarget && Subtarget->checkFeatures("+dotprod") &&
+        Host.isLittleEndian())
+      M.Dots = DotProducts::LikeBytes;
   }
 
   // Front ends set this attribute only when the user asks for a width.
@@ -78,6 +90,20 @@ Machine poly::machineFor(const Function &F, const Options &Opts) {
   if (Opts.L2Bytes)
     M.L2Bytes = Opts.L2Bytes;
   return M;
+}
+
+const VecDesc *poly::vectorVariant(const Machine &M, const Function &Callee,
+                                   unsigned Lanes) {
+  Type *Ty = Callee.getReturnType();
+  if (!M.Library || !Ty->isFloatingPointTy() || !has_single_bit(Lanes) ||
+      any_of(Callee.args(), [&](auto &Each) { return Each.getType() != Ty; }))
+    return nullptr;
+  for (Lanes = std::min(Lanes, 8 * M.VectorBytes / Ty->getScalarSizeInBits());
+       Lanes > 1; Lanes /= 2)
+    if (const VecDesc *Found = M.Library->getVectorMappingInfo(
+            Callee.getName(), ElementCount::getFixed(Lanes), /*Masked=*/false))
+      return Found;
+  return nullptr;
 }
 
 bool poly::isVectorElement(const Type *Ty) {

@@ -77,10 +77,8 @@ private:
 
 } // namespace
 
-/// Looks for a lower and an upper bound that lie a constant apart.
-static std::optional<int64_t> constantExtent(const isl::set &Instances,
-                                             const isl::aff &Coordinate) {
-  isl::set Values = withoutDivisions(Instances.apply(Coordinate.as_map()));
+std::optional<int64_t> poly::constantExtent(const isl::set &Set) {
+  isl::set Values = withoutDivisions(Set);
   isl::set Spread = isl::map::from_domain_and_range(Values, Values).deltas();
   std::optional<int64_t> Widest = toInteger(Spread.dim_max_val(0));
   return Widest ? std::optional(*Widest + 1) : std::nullopt;
@@ -149,8 +147,9 @@ poly::findAxes(const Scop &S, const Piece &P, const Rows &Candidates,
   for (auto [Place, A] : enumerate(Axes)) {
     A.Step = Steps[FirstAxis + Place];
     A.Scale = std::max<int64_t>(1, Known.change(FirstAxis + Place, A.Step));
-    A.Extent = constantExtent(P.Instances, Candidates[A.Row].at(P.Id));
     A.Window = windowExtent(*P.Stmt, OfResult, A.Step);
+    A.Extent =
+        constantExtent(P.Instances.apply(Candidates[A.Row].at(P.Id).as_map()));
     A.IsDisplaced = involvesParameters(Candidates[A.Row].at(P.Id));
     A.Motions = motionAlong(S, *P.Stmt, A.Step);
   }

@@ -40,7 +40,11 @@ static void collectFeatures(const Nest &N, std::vector<std::string> &Features) {
   if (const auto *L = N.as<Loop>(); L && L->Tile.Size > 1)
     Add("cache tiles");
   if (const auto *T = N.as<Team>())
-    Add(T->Pipelined ? "a wavefront of threads" : "threads");
+    Add(T->Pipelined           ? "a wavefront of threads"
+        : !T->Partials.empty() ? "threads with partial results"
+                               : "threads");
+  if (const auto *L = N.as<SourceLoop>(); L && L->hasStrips())
+    Add(formatv("strips of {0} in registers", L->Vectors * L->Lanes));
   if (const auto *V = N.as<VectorLoop>())
     Add(V->Lanes > 1 ? formatv("vectors of {0}", V->Lanes)
                      : formatv("diagonals of {0}", V->SweptRows));
@@ -69,6 +73,10 @@ void poly::describe(Plan &P, const Options &Opts, StringRef Obstacle) {
 
   std::vector<std::string> Features;
   collectFeatures(P.Root, Features);
+  if (any_of(P.Source.Statements, [](const Statement &Stmt) {
+        return any_of(Stmt.Ops, [](const Op &O) { return O.Dot.has_value(); });
+      }))
+    Features.emplace_back("dot products");
   P.Summary = Features.empty() ? "a new loop order" : join(Features, ", ");
   P.Forks = P.Root.contains([](const Nest &N) { return N.as<Team>(); });
   P.Allocates = P.Root.contains([](const Nest &N) {
@@ -77,6 +85,7 @@ void poly::describe(Plan &P, const Options &Opts, StringRef Obstacle) {
     const auto *Threads = N.as<Team>();
     const auto *Jammed = N.as<JammedNest>();
     return (T && T->DepthLimit) || (Jammed && Jammed->PackLimit) ||
-           (B && !B->Extents.empty()) || (Threads && Threads->Pipelined);
+           (B && !B->Extents.empty()) ||
+           (Threads && (Threads->Pipelined || !Threads->Partials.empty()));
   });
 }

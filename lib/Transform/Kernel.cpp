@@ -1,12 +1,9 @@
 //===- Kernel.cpp - Shapes for a statement's innermost loops --------------===//
 
 #include "poly/Transform/Kernel.h"
-#include "poly/Analysis/ErrnoCalls.h"
 #include "poly/Analysis/Forwarding.h"
 #include "poly/Transform/KernelCost.h"
 #include "poly/Transform/Steering.h"
-
-#include "llvm/Analysis/VectorUtils.h"
 
 using namespace llvm;
 using namespace poly;
@@ -43,17 +40,10 @@ int64_t Kernel::rowsAtOnce(const Statement &Stmt) const {
   return transposes(Stmt) ? std::max<int64_t>(RowsAtOnce, Width) : RowsAtOnce;
 }
 
-static bool canWiden(const Scop &S, const Op &O) {
-  if (!isVectorElement(O.Ty) && (O.isAccess() || !O.Ty->isIntegerTy(1)))
-    return false;
-  if (O.SetsErrno)
-    return onlySquareRootsSetErrno(S);
-  return !O.Callee || O.RarePart ||
-         isTriviallyVectorizable(O.Callee->getIntrinsicID());
-}
-
-bool poly::canVectorize(const Scop &S, const Statement &Stmt) {
-  return all_of(Stmt.Ops, [&](const Op &O) { return canWiden(S, O); });
+bool poly::canVectorize(const Scop &, const Statement &Stmt) {
+  return all_of(Stmt.Ops, [](const Op &O) {
+    return isVectorElement(O.Ty) || (!O.isAccess() && O.Ty->isIntegerTy(1));
+  });
 }
 
 unsigned poly::vectorWidth(const Part &P, const Statement &Stmt,

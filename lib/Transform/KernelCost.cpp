@@ -4,6 +4,7 @@
 #include "poly/Analysis/Forwarding.h"
 #include "poly/Analysis/Reductions.h"
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Intrinsics.h"
 
@@ -57,7 +58,15 @@ static constexpr double OpsPerCycle = 4;
 static constexpr unsigned PointerRegisters = 10;
 static constexpr unsigned MaxBlockOps = 256;
 
-static Timing timingOfCall(const Op &O, unsigned Width) {
+/// Without a vector library each lane has a call, and a trip through memory.
+static Timing timingOfLibrary(const Machine &M, const Op &O, unsigned Width) {
+  if (const VecDesc *Variant = vectorVariant(M, *O.Callee, Width))
+    return {30.0 * Width / Variant->getVectorizationFactor().getFixedValue(),
+            40};
+  return {Width > 1 ? 26.0 * Width + 16 : 25, 40};
+}
+
+static Timing timingOfCall(const Machine &M, const Op &O, unsigned Width) {
   if (O.RarePart)
     return {0.5, 1};
   switch (O.Callee->getIntrinsicID()) {
@@ -73,17 +82,17 @@ static Timing timingOfCall(const Op &O, unsigned Width) {
   case Intrinsic::cos:
   case Intrinsic::tan:
   case Intrinsic::tanh:
-    return {25.0 * Width, 40};
+    return timingOfLibrary(M, O, Width);
   case Intrinsic::not_intrinsic:
     if (O.Callee->getName().starts_with("sqrt"))
       return {4 + 0.75 * Width, 18};
-    return {25.0 * Width, 40};
+    return timingOfLibrary(M, O, Width);
   default:
     return O.Ty->isFloatingPointTy() ? Timing{0.5, 4} : Timing{0.3, 1};
   }
 }
 
-static Timing timingOf(const Op &O, unsigned Width) {
+static Timing timingOf(const Machine &M, const Op &O, unsigned Width) {
   if (O.K == Op::Kind::Affine)
     return {0.3, 0};
   if (O.K != Op::Kind::Compute)
@@ -104,7 +113,9 @@ static Timing timingOf(const Op &O, unsigned Width) {
   case Instruction::Mul:
     return {1, 3};
   case Instruction::Call:
-    return timingOfCall(O, Width);
+    return timingOfCall(M, O, Width);
+  case Instruction::UserOp1:
+    return {0.5, 4};
   default:
     if (O.Ty->isFloatingPointTy())
       return {0.5, 4};
@@ -159,7 +170,8 @@ static bool wastesLines(const Array &A, const Copies &C) {
 }
 
 /// The longest path by which one step of the innermost loop holds up the next.
-static double carriedLatency(const Statement &Stmt, const Kernel &K) {
+static double carriedLatency(const Machine &M, const Statement &Stmt,
+                             const Kernel &K) {
   const Axis *Inner = K.Depth ? K.Depth : K.Lanes;
   double Longest = 0;
   for (auto [StoreId, Store] : enumerate(Stmt.Ops)) {
@@ -174,7 +186,7 @@ static double carriedLatency(const Statement &Stmt, const Kernel &K) {
           (K.Recurs || sameElement(O, Store)))
         Time = K.Recurs ? StoreToLoadLatency : 0;
       for (OpId Use : O.uses())
-        Time = std::max(Time, Ready[Use] + timingOf(O, 1).Latency);
+        Time = std::max(Time, Ready[Use] + timingOf(M, O, 1).Latency);
       Ready.push_back(Time);
     }
     Longest = std::max(Longest, Ready[StoreId]);
@@ -219,15 +231,15 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
       Memory += Times;
       Arithmetic += Times * 0.75 * Log2_32(C.Width);
     } else if (!C.O.isAccess()) {
-      Arithmetic += Times * timingOf(C.O, C.Width).Busy;
+      Arithmetic += Times * timingOf(P.env().M, C.O, C.Width).Busy;
     } else if (!is_contained(Unplaced, C.O.Array)) {
       Memory += Times * accessCycles(P.env().M, C);
       if (!K.Passes && wastesLines(P.env().S.Arrays[C.O.Array], C))
         Misses += 2 * Times * C.Width;
     }
   }
-  double Step = std::max(
-      {Arithmetic, Memory, Issued / OpsPerCycle, carriedLatency(Stmt, K)});
+  double Step = std::max({Arithmetic, Memory, Issued / OpsPerCycle,
+                          carriedLatency(P.env().M, Stmt, K)});
   // Among equals, fewer loads and a longer loop are better.
   Step += Misses + 0.1 * Memory + (3 + (K.Depth ? 21 / Passes : 0)) / Steps;
   // The rows of an image are short, so that wide blocks are often edges.

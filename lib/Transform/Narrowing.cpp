@@ -8,8 +8,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "poly/Transform/Narrowing.h"
+#include "poly/Analysis/ValueRanges.h"
 
-#include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 
@@ -30,7 +30,8 @@ struct Twins {
 
 class Narrower {
 public:
-  explicit Narrower(ArrayRef<Op> Old) : Old(Old) {}
+  explicit Narrower(const Statement &Stmt)
+      : Old(Stmt.Ops), Ranges(rangesOf(Stmt)) {}
 
   std::vector<Op> run();
 
@@ -42,13 +43,13 @@ private:
   OpId compute(unsigned Opcode, Type *Ty, ArrayRef<OpId> Operands,
                CmpInst::Predicate Predicate = CmpInst::BAD_ICMP_PREDICATE);
   OpId constant(Type *Ty, int64_t Value);
-  ConstantRange rangeOf(const Op &O) const;
   std::optional<OpId> half(const Op &O);
   std::optional<OpId> saturated(const Op &O);
   std::optional<OpId> comparison(const Op &O);
   OpId renumbered(Op O);
 
   ArrayRef<Op> Old;
+  std::vector<ConstantRange> Ranges;
   std::vector<Op> New;
   std::vector<Twins> Done;
 };
@@ -75,18 +76,6 @@ OpId Narrower::compute(unsigned Opcode, Type *Ty, ArrayRef<OpId> Operands,
 
 OpId Narrower::constant(Type *Ty, int64_t Value) {
   return add({.Ty = Ty, .Constant = ConstantInt::getSigned(Ty, Value)});
-}
-
-ConstantRange Narrower::rangeOf(const Op &O) const {
-  unsigned Bits = O.Ty->getIntegerBitWidth();
-  if (const auto *Known = dyn_cast_if_present<ConstantInt>(O.Constant))
-    return Known->getValue();
-  if (isExtension(O))
-    return operand(O, 0).Range->castOp(Instruction::CastOps(O.Opcode), Bits);
-  if (Instruction::isBinaryOp(O.Opcode))
-    return operand(O, 0).Range->binaryOp(Instruction::BinaryOps(O.Opcode),
-                                         *operand(O, 1).Range);
-  return ConstantRange::getFull(Bits);
 }
 
 /// For an op whose range fits. The low bits of these operations' results come
@@ -155,7 +144,7 @@ std::vector<Op> Narrower::run() {
   for (const Op &O : Old) {
     Twins T;
     if (O.Ty->isIntegerTy())
-      T.Range = rangeOf(O);
+      T.Range = Ranges[Done.size()];
     if (T.Range && T.Range->getBitWidth() > HalfBits &&
         T.Range->getMinSignedBits() <= HalfBits) {
       T.Half = half(O);
@@ -172,6 +161,4 @@ std::vector<Op> Narrower::run() {
   return std::move(New);
 }
 
-void poly::narrowIntegers(Statement &Stmt) {
-  Stmt.Ops = Narrower(Stmt.Ops).run();
-}
+void poly::narrowIntegers(Statement &Stmt) { Stmt.Ops = Narrower(Stmt).run(); }

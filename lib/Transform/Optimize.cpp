@@ -4,9 +4,11 @@
 #include "poly/Analysis/DeadIterations.h"
 #include "poly/Support/Decline.h"
 #include "poly/Transform/Describe.h"
+#include "poly/Transform/DotProducts.h"
 #include "poly/Transform/Fusion.h"
 #include "poly/Transform/Schedule/Follow.h"
 #include "poly/Transform/SizeTest.h"
+#include "poly/Transform/Sparse.h"
 
 using namespace llvm;
 using namespace poly;
@@ -14,8 +16,10 @@ using namespace poly;
 /// The cost model is rough, so a smaller gain may well be a loss.
 static constexpr double MinimumGain = 1.3;
 
-static Expected<Dependences> analyze(Scop &S, const Options &Opts) {
+static Expected<Dependences> analyze(Scop &S, const Machine &M,
+                                     const Options &Opts) {
   Budget Spent(S.ctx(), Opts.Budget);
+  formDotProducts(S, M);
   Dependences Deps = findDependences(S);
   if (!Spent.failed())
     removeDeadIterations(S, Deps);
@@ -39,7 +43,9 @@ static Nest holdScalars(const Scop &S, Nest Root) {
 
 Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts,
                               bool HasSource, Consultation *User) {
-  Expected<Dependences> Deps = analyze(S, Opts);
+  if (!S.Segments.empty())
+    return planSparse(std::move(S), M, Opts);
+  Expected<Dependences> Deps = analyze(S, M, Opts);
   if (!Deps)
     return Deps.takeError();
   if (Opts.PrintDependences)

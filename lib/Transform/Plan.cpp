@@ -58,6 +58,11 @@ struct Printer {
     else
       print(L.Coordinate);
   }
+  void operator()(const SourceLoop &L) {
+    OS << (L.Segment ? "segment " : "loop ") << sourceCounter(L.Counter);
+    if (L.hasStrips())
+      OS << " in strips of " << L.Vectors << " x " << L.Lanes;
+  }
   void operator()(const TimeTiles &T) { OS << name(T.Shape) << " time tiles"; }
   void operator()(const Team &T) {
     OS << (T.Pipelined ? "wavefront " : "parallel ");
@@ -67,6 +72,11 @@ struct Printer {
     for (const Loop &L : T.Collapsed) {
       OS << ", collapsing";
       print(L.Coordinate);
+    }
+    for (const PartialResults &Copy : T.Partials) {
+      OS << ", folding " << S.Arrays[Copy.Array].Name;
+      for (int64_t Extent : Copy.Extents)
+        OS << '[' << Extent << ']';
     }
     if (T.Pipelined) {
       OS << " by ";

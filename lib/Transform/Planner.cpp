@@ -286,6 +286,7 @@ std::optional<Nest> Planner::team(const Part &P, ArrayRef<Tile> Wanted,
     T.Collapsed.push_back(makeLoop(P, Further));
     Inner = Inner.inside(Further.Row, T.Collapsed.back().Tile);
   }
+  T.Partials = Shared->Partials;
   weighTeam(P, Shared->Dealt.Row, K, T);
   Nest N = nestOf(P, std::move(T));
   N.Cost.Trips = tripsOf(P, Inner);

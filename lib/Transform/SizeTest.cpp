@@ -27,8 +27,7 @@ static isl::set withoutSlants(const isl::set &Domain) {
   return isl_set_is_bounded(Box.get()) == isl_bool_true ? Box : Plain;
 }
 
-/// The number of values of a counter, or zero where there are none.
-static isl::pw_aff extentOf(const isl::set &Domain, unsigned Counter) {
+isl::pw_aff poly::extentOf(const isl::set &Domain, unsigned Counter) {
   int Position = static_cast<int>(Counter);
   isl::pw_aff Extent =
       Domain.dim_max(Position).sub(Domain.dim_min(Position)).add_constant(1);

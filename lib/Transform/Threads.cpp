@@ -3,6 +3,7 @@
 #include "poly/Transform/Threads.h"
 #include "poly/Support/IslUtils.h"
 #include "poly/Transform/Contraction.h"
+#include "poly/Transform/PartialResults.h"
 #include "poly/Transform/Steering.h"
 
 #include <cmath>
@@ -11,10 +12,11 @@
 using namespace llvm;
 using namespace poly;
 
-/// The least work that is worth waking a thread for.
-static constexpr double CyclesPerThread = 10'000;
 static constexpr int64_t WavefrontTile = 64, LongestWavefrontTile = 1024;
 static constexpr double ManySteps = 16, AmpleSteps = 4096;
+/// One thread clears and folds all partial results, so each must earn much
+/// more.
+static constexpr double CyclesPerPartial = 32;
 static constexpr size_t MaxCollapsed = 2;
 
 /// The other parallel rows among \p Legal, until there are steps enough for any
@@ -68,6 +70,8 @@ std::optional<Sharing> poly::shareAmongThreads(const Part &P,
                      collapsedRows(P, Legal, T.Row)};
     }
 
+  if (std::optional<Sharing> Folded = shareReductions(P, Legal))
+    return Folded;
   if (Legal.size() < 2 ||
       is_contained({Tiling::None, Tiling::Rect}, P.env().Opts.Tiling))
     return std::nullopt;
@@ -108,5 +112,8 @@ void poly::weighTeam(const Part &P, RowId Dealt, const Kernel &K, Team &T) {
     return;
   for (const Axis &A : Lead.Axes)
     T.Work.push_back(P.values(A.Row));
-  T.Grain = std::max<int64_t>(1, std::lround(CyclesPerThread / K.Cycles));
+  double Cycles = CyclesPerThread;
+  for (const PartialResults &Copy : T.Partials)
+    Cycles += CyclesPerPartial * double(product_of(Copy.Extents));
+  T.Grain = std::max<int64_t>(1, std::lround(Cycles / K.Cycles));
 }

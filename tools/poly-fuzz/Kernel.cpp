@@ -99,6 +99,21 @@ Index Kernel::lookUp(const Index &I) {
   return {at(*Table, I).Text, 0, {{}, 100}};
 }
 
+Range Kernel::segment(const Index &Row) {
+  static constexpr Weighted<Type> Offsets[] = {
+      {4, Int32},
+      {1, {"uint32_t", "uint32_t", "int32_t"}},
+      {1, {"int64_t", "uint64_t", "int64_t"}}};
+  if (!Starts)
+    Starts = allocate(1, Rng.weighted(Offsets));
+  array(*Starts).Fill = "(i ? $0[i - 1] : 0) + $0[i] % 6";
+  Bound End = ((Row + 2) * 5).End + 5;
+  auto Start = [&](const Index &I) {
+    return text("($0)$1", {IndexType.str(), at(*Starts, I).Text});
+  };
+  return {{Start(Row), 0, End}, Start(Row + 1), 0, End};
+}
+
 void Kernel::line(const std::string &Text) {
   Body += std::string(2 * Indent, ' ') + Text + "\n";
 }
@@ -251,6 +266,9 @@ std::string Kernel::printAllocation(const Array &A) const {
                    "    $0 = $1 + size % 4;\n"
                    "  }\n",
                    {A.Name, array(*A.Overlaps).Name, A.Element.Name});
+  if (A.Fill)
+    Result += text("  for (long i = 0; i < $0_count; i++)\n    $0[i] = $1;\n",
+                   {A.Name, text(A.Fill, {A.Name})});
   if (A.Boosted && A.Element.isReal())
     Result += text("  for (long i = 0; i < MIN($0_0, $0_1); i++)\n"
                    "    $0[i * $0_1 + i] += 4 * $0_0;\n",

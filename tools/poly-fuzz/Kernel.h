@@ -49,6 +49,10 @@ public:
   Place at(ArrayId A, llvm::ArrayRef<Index> Subscripts);
   /// A subscript that is read at \p I from a table that nothing writes.
   Index lookUp(const Index &I);
+  /// The entries of one row of a compressed matrix, of which there are up to 5.
+  Range segment(const Index &Row);
+  /// Has the caller spread the values of an integer array over all its bits.
+  void scramble(ArrayId A) { array(A).Fill = "$0[i] * 0x9e3779b1u >> 7"; }
   /// Has the caller enlarge the diagonal, which keeps a factorization finite.
   void boostDiagonal(ArrayId A) { array(A).Boosted = true; }
 
@@ -85,6 +89,8 @@ private:
     std::optional<ArrayId> Overlaps;
     bool IsShared = false;
     bool Boosted = false;
+    /// If set, the caller replaces each element $0[i] with this.
+    const char *Fill = nullptr;
 
     /// Whether the caller passes this extent, as the largest of the demands.
     bool passesExtent(unsigned Dim) const;
@@ -109,7 +115,7 @@ private:
   /// The caller adds these to the sizes, to make them differ.
   std::array<int, std::size(SizeNames)> SizeOffsets = {};
   std::vector<Array> Storage;
-  std::optional<ArrayId> Table;
+  std::optional<ArrayId> Table, Starts;
   std::optional<Place> LiveOut;
   std::string Body;
   unsigned Indent = 1, VariableCount = 0, MostLongLoops = 0, LongLoops = 0;

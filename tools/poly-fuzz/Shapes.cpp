@@ -414,6 +414,76 @@ static void writeIntervals(Kernel &K) {
   });
 }
 
+/// Products of a compressed matrix, or of rows that differ in length.
+static void writeSparse(Kernel &K) {
+  ArrayId Values = K.addArray(1), In = K.addArray(2), Out = K.addArray(2);
+  int Form = K.Rng.between(0, 4);
+  Range Columns = K.Rng.oneOf(
+      {Range::over(M), Range::over(M), Range::upTo(19), Range::upTo(1)});
+  K.loop(Range::over(N), [&](const Index &I) {
+    Range Entries =
+        K.Rng.percent(85) ? K.segment(I) : Range::below(K.lookUp(I));
+    auto Gathered = [&](const Index &E, const Index &J) {
+      return std::array{K.at(Values, E), K.Rng.percent(15)
+                                             ? K.at(In, {J, K.lookUp(E)})
+                                             : K.at(In, {K.lookUp(E), J})};
+    };
+    if (Form <= 1)
+      return K.loop(Columns, [&](const Index &J) {
+        dot(K, K.at(Out, {I, J}), Entries,
+            [&](const Index &E) { return Gathered(E, J); });
+      });
+    K.loop(Entries, [&](const Index &E) {
+      if (Form == 2)
+        return dot(K, K.at(Values, E), Columns, [&](const Index &J) {
+          return std::array{K.at(Out, {I, J}), K.at(In, {K.lookUp(E), J})};
+        });
+      if (K.Rng.percent(15))
+        writeStatement(K, 0);
+      K.loop(Columns, [&](const Index &J) {
+        auto [Value, Far] = Gathered(E, J);
+        Place Near = K.at(Out, {I, J});
+        addProduct(K, Form == 3 ? Near : Far, Value, Form == 3 ? Far : Near);
+      });
+    });
+  });
+}
+
+/// Sums of products of bytes and halves, in any order of the loops.
+static void writeNarrowProduct(Kernel &K) {
+  auto Narrow = [&] {
+    ArrayId A = K.addArray(2, {K.Rng.oneOf({"uint8_t", "uint8_t", "int8_t",
+                                            "int8_t", "int16_t", "uint16_t"}),
+                               "uint32_t", "int32_t"});
+    K.scramble(A);
+    return A;
+  };
+  ArrayId A = Narrow(), B = K.Rng.percent(15) ? A : Narrow();
+  ArrayId C = K.addArray(2, {"int32_t", "uint32_t", "int32_t"});
+  multiply(K, C, A, B);
+}
+
+/// Folds a whole array into a scalar, or into a few counts.
+static void writeFold(Kernel &K) {
+  Type Integer = {K.Rng.oneOf({"int32_t", "uint32_t", "uint8_t"}), "uint32_t",
+                  "int32_t"};
+  ArrayId A = K.addArray(2, Integer), Counts = K.addArray(1, Integer);
+  K.scramble(A);
+  permutedLoops(K, {Range::over(N), Range::over(M)}, [&](ArrayRef<Index> At) {
+    for (int Left = K.Rng.oneOf({1, 1, 2}); Left > 0; --Left) {
+      std::string Value = load(K.at(A, At), Integer);
+      Index Bin = K.Rng.percent(50) ? Index{"(" + Value + " & 15)", 0, {{}, 16}}
+                                    : Index::constant(K.Rng.between(0, 2));
+      Place To = K.Rng.percent(35) ? K.liveOut() : K.at(Counts, Bin);
+      StringRef Pattern =
+          K.Rng.oneOf({"$0 += $1;", "$0 += 1u;", "$0 = MAX($0, $1);",
+                       "if ($1 < $0) $0 = $1;", "if ($1 & 4) $0 += $1;",
+                       "if ($1 & 2) $0 = MIN($0, $1);"});
+      statement(K, text(Pattern, {To.Text, Value}));
+    }
+  });
+}
+
 namespace {
 struct Shape {
   const char *Name;
@@ -434,6 +504,9 @@ static constexpr Weighted<Shape> Shapes[] = {
     {4, {"alignment", writeAlignment}},
     {2, {"shortest paths", writeShortestPaths}},
     {2, {"intervals", writeIntervals}},
+    {6, {"sparse", writeSparse}},
+    {3, {"narrow product", writeNarrowProduct}},
+    {3, {"fold", writeFold}},
 };
 
 StringRef poly::fuzz::writeBody(Kernel &K) {

@@ -31,6 +31,11 @@ struct Motion {
 std::vector<Motion> motionAlong(const Scop &S, const Statement &Stmt,
                                 const Direction &Step);
 
+/// The same along one of \p Stmt's own counters.
+std::vector<Motion> motionAlong(const Scop &S, const Statement &Stmt,
+                                unsigned Counter);
+Direction unitStep(const Statement &Stmt, unsigned Counter);
+
 /// The subscripts of \p Access minus those of \p Origin, if they name one
 /// array with one type, and differ by constants.
 std::optional<llvm::SmallVector<int64_t, 3>> offsetBetween(const Op &Origin,

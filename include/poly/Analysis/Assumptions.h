@@ -83,12 +83,33 @@ struct Scratch {
   Polynomial Bytes;
 };
 
+/// One pass of the guard over lists, for the extremes of what they hold.
+struct Scan {
+  struct Extreme {
+    /// A Least or a Greatest.
+    SymbolId Result = 0;
+    /// Linear in Entry symbols and in the outermost counter.
+    Polynomial Value;
+    /// The entries for which this is not positive are left out.
+    Polynomial Counts = 1;
+  };
+
+  /// The counter's values, of which there are some.
+  Polynomial First, Last;
+  /// Whether the lists hold the bounds of loops.
+  bool IsOfBounds = false;
+  /// Where the original has read from all of them.
+  Order Position = 0;
+  llvm::SmallVector<Extreme, 2> Extremes;
+};
+
 struct Assumptions {
   std::vector<Scratch> Allocations;
   /// In the source's order.
   std::vector<HoistedLoad> Loads;
   std::vector<Check> Checks;
   std::vector<UniformField> UniformFields;
+  std::vector<Scan> Scans;
   /// No two subscripts of a written footprint may name the same bytes.
   std::vector<Footprint> Footprints;
   /// Pairs of footprints that must not overlap. If any footprint has rows,

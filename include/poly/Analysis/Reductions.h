@@ -9,7 +9,8 @@
 
 namespace poly {
 
-/// `X = X op E`, where nothing else in the statement uses the old or new X.
+/// `X = X op E`, perhaps under a condition, where nothing else in the statement
+/// uses the old or new X. `if (E > X) X = E` counts too.
 struct Reduction {
   OpId Load = 0, Store = 0;
   llvm::RecurKind Kind = llvm::RecurKind::None;

@@ -54,6 +54,9 @@ RuntimeCall runtimeCall(const llvm::Instruction &I);
 /// Whether the compiler calls \p Name for a complex product that gave NaNs.
 bool isComplexArithmetic(llvm::StringRef Name);
 
+/// Whether every path from \p Block soon aborts, throws or panics.
+bool isDeadEnd(const llvm::BasicBlock *Block, unsigned Steps = 4);
+
 /// Loop metadata on a nest that stays as the fallback of a new version.
 constexpr llvm::StringLiteral KeptOriginal = "poly.original";
 bool isKeptOriginal(const llvm::Loop &L);

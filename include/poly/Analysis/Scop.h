@@ -93,6 +93,13 @@ struct Subscript {
   std::optional<OpId> Computed;
 };
 
+/// The sum of the products of the bytes or halves of two i32, and of a third
+/// operand if there is one. The opcode of such an op is UserOp1.
+struct DotProduct {
+  unsigned Bits = 8;
+  bool IsSigned[2] = {};
+};
+
 /// One node of a statement's expression graph. Operands come before it.
 struct Op {
   enum class Kind : uint8_t { Constant, Input, Affine, Compute, Load, Store };
@@ -124,6 +131,7 @@ struct Op {
   /// The part of the callee's result that this is. Such a call redoes a complex
   /// product that gave NaNs, so its guard is hardly ever true.
   std::optional<unsigned> RarePart;
+  std::optional<DotProduct> Dot;
 
   ArrayId Array = 0;
   llvm::SmallVector<Subscript, 3> Subscripts;
@@ -145,10 +153,26 @@ struct Statement {
   /// All stores come last.
   std::vector<Op> Ops;
   llvm::DebugLoc Location;
+  /// Indices into Scop::Segments. Instances outside those do not run.
+  llvm::SmallVector<unsigned, 0> Segments;
 
   std::string name() const;
   unsigned depth() const { return Position.size() - 1; }
   bool setsErrno() const;
+};
+
+/// The part of a loop that data selects, such as one row of a compressed
+/// matrix. The domains hold the counter's values in all segments.
+struct Segment {
+  unsigned Counter = 0;
+  /// Computes the i64 First and Last from outer counters, and from arrays that
+  /// the region does not write.
+  Statement Bounds;
+  OpId First = 0, Last = 0;
+  /// The first segment that has the same bounds.
+  unsigned Table = 0;
+  /// An outer counter whose different values select disjoint segments.
+  std::optional<unsigned> Row;
 };
 
 struct Scop {
@@ -159,6 +183,8 @@ struct Scop {
   /// { : parameters }, what is known once the guard has passed. Kept simple.
   isl::set Context;
   llvm::DebugLoc Location;
+  /// If there are any, only planSparse() can take the Scop.
+  std::vector<Segment> Segments;
 
   isl::ctx ctx() const { return Context.ctx(); }
 };

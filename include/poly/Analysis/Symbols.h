@@ -32,11 +32,12 @@ struct Symbol {
     Table,
     /// Memory that the guard allocates once, in place of Origin.
     Scratch,
-    /// The least or greatest value of Origin, a load or its extension, over the
-    /// addresses Operands[0] + Operands[1] * i for Operands[2] <= i <=
-    /// Operands[3].
+    /// A result of one of the guard's scans. Operands tell it from the others.
     Least,
     Greatest,
+    /// In a scan, the Ty at Operands[0] + Operands[1] * the outermost counter.
+    /// Operands[2] is one if it is unsigned.
+    Entry,
     /// Function, of parameters and the outermost Depth counters.
     Function,
     /// The counter of the enclosing loop at Depth.
@@ -95,8 +96,9 @@ public:
   Polynomial scratch(llvm::Value *Allocation);
   /// A plain polynomial where \p F is one.
   Polynomial function(const isl::pw_aff &F, double Magnitude);
-  Polynomial extreme(Symbol::Kind K, llvm::Value *V,
-                     llvm::ArrayRef<Polynomial> Operands);
+  Polynomial extreme(Symbol::Kind K, llvm::ArrayRef<Polynomial> Operands);
+  Polynomial entry(const Polynomial &Base, const Polynomial &Stride,
+                   llvm::Type *Ty, bool IsUnsigned);
   Polynomial counter(unsigned Depth);
   Polynomial row(const Polynomial &Address);
   Polynomial data(llvm::Value *V, llvm::ArrayRef<Polynomial> Bounds = {});

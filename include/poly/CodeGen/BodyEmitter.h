@@ -69,6 +69,15 @@ private:
   llvm::Value *compute(OpId Id);
   llvm::Value *computeCall(OpId Id, llvm::SmallVectorImpl<llvm::Value *> &Args,
                            bool IsWide);
+  // MathCalls.cpp. A mask may be null.
+  llvm::Value *callScalar(OpId Id, llvm::ArrayRef<llvm::Value *> Args,
+                          llvm::ArrayRef<llvm::Value *> At);
+  llvm::Value *callForEachLane(OpId Id, llvm::ArrayRef<llvm::Value *> Args,
+                               llvm::Value *Mask);
+  llvm::Value *callVariant(OpId Id, const llvm::VecDesc &Variant,
+                           llvm::ArrayRef<llvm::Value *> Args,
+                           llvm::Value *Mask);
+
   llvm::Value *guardOf(const Op &O);
   bool isWide(const llvm::Value *V) const;
   Motion::Walk pathOf(OpId Id) const;

@@ -33,6 +33,8 @@ llvm::Value *packsFit(Frame &F, const loopir::Code &C);
 /// Runs \p Body in each tile of the nested \p Loops.
 void forTiles(Frame &F, llvm::ArrayRef<loopir::Tiles> Loops, Frame::Emit Body);
 
+void emit(Frame &F, const loopir::Strips &Node, const loopir::Code &Body);
+
 void emit(Frame &F, const loopir::Fork &Node, const loopir::Code &Body);
 
 /// Tiles of one size that cover an interval.

@@ -49,7 +49,8 @@ private:
     llvm::SmallVector<Range, 3> Subscripts;
     /// From the base, or from the start of a row.
     Extent Offsets;
-    llvm::Value *IsEmpty;
+    /// Null until the box is known.
+    llvm::Value *IsEmpty = nullptr;
   };
 
   // GuardValues.cpp
@@ -81,17 +82,22 @@ private:
   Box boxOf(const model::Footprint &F);
   llvm::Value *isInjective(const model::Footprint &F, const Box &Its);
   llvm::Value *areDisjoint(unsigned First, unsigned Second);
+  /// Tests what is still untested, but only with \p MayScan what needs a scan.
+  void testOverlaps(bool MayScan);
   llvm::Value *countRows();
   void forEach(Range Values, llvm::function_ref<void(llvm::Value *)> Body);
-  llvm::Value *extreme(const Symbol &S);
   void testUniform(const model::UniformField &Field);
   void testRows();
+
+  // GuardScans.cpp
+  llvm::Value *extreme(SymbolId Id);
+  void scan(const model::Scan &Pass);
 
   llvm::IRBuilderBase &B;
   const SymbolTable &Symbols;
   const model::Assumptions &Assumed;
   FailureHandler OnFailure;
-  llvm::DenseMap<SymbolId, llvm::Value *> Values;
+  llvm::DenseMap<SymbolId, llvm::Value *> Values, Scanned;
   std::map<std::pair<Polynomial, bool>, llvm::Value *> Numbers;
   /// For each allocation, a slot that is null until it has happened.
   llvm::SmallVector<llvm::Value *> Allocated;

@@ -71,6 +71,20 @@ struct Tiles {
   std::optional<Range> Room;
 };
 
+struct Strips {
+  const SourceLoop *Shape = nullptr;
+  Range Values;
+  /// Of its segment.
+  std::optional<Body> Bounds;
+};
+
+/// Where each thread's own scratch memory holds its copy.
+struct Partial {
+  const PartialResults *Shape = nullptr;
+  Exprs Origins;
+  uint64_t Offset = 0;
+};
+
 struct Fork {
   Tiles Dealt;
   std::optional<Tiles> Pipelined;
@@ -79,6 +93,7 @@ struct Fork {
   int64_t Grain = 1;
   llvm::SmallVector<Tiles, 0> Collapsed;
   std::optional<Expr> Narrowest;
+  llvm::SmallVector<Partial, 0> Partials;
 };
 
 /// A Local array: on the stack if it is one element, or else at an offset in
@@ -131,8 +146,8 @@ struct Jam {
 };
 
 struct Code {
-  std::variant<Block, If, For, Run, VectorFor, Tiles, Fork, Declare, Blocks,
-               Jam>
+  std::variant<Block, If, For, Strips, Run, VectorFor, Tiles, Fork, Declare,
+               Blocks, Jam>
       Node;
   std::vector<Code> Children;
 };

@@ -36,6 +36,9 @@ std::optional<llvm::SmallVector<Axis, 3>>
 findAxes(const Scop &S, const Piece &P, const Rows &Candidates,
          llvm::ArrayRef<RowId> Fixed, llvm::ArrayRef<RowId> Free);
 
+/// The most values that \p Set, { [x] }, spans for any parameters.
+std::optional<int64_t> constantExtent(const isl::set &Set);
+
 } // namespace poly
 
 #endif

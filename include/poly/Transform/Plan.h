@@ -17,6 +17,10 @@
 #include <memory>
 #include <variant>
 
+namespace llvm {
+enum class RecurKind;
+} // namespace llvm
+
 namespace poly {
 
 /// The coordinate that a loop runs over: { Stmt[i] -> [x] } for each statement
@@ -61,6 +65,19 @@ struct Loop {
   isl::set Room;
 };
 
+/// A few elements that a team only folds values into. Each thread has a copy,
+/// and the copies are folded into the array in the order of the threads.
+struct PartialResults {
+  ArrayId Array = 0;
+  llvm::Type *Ty = nullptr;
+  llvm::Align Alignment;
+  llvm::RecurKind Kind{};
+  llvm::FastMathFlags Flags;
+  /// For each subscript its least value, of parameters, and how many it takes.
+  llvm::SmallVector<isl::pw_aff, 2> Origins;
+  llvm::SmallVector<int64_t, 2> Extents;
+};
+
 /// Deals tiles to threads. With a second loop it is a wavefront: a tile starts
 /// when the one in the same place of the previous dealt tile has finished.
 struct Team {
@@ -76,6 +93,8 @@ struct Team {
   llvm::SmallVector<Loop, 0> Collapsed;
   /// If not null, no dealt tile but the last spans fewer values.
   isl::pw_aff Narrowest;
+  /// With these, the tiles are dealt in turn, so that a run can be repeated.
+  llvm::SmallVector<PartialResults, 0> Partials;
 };
 
 /// A Local array whose size is known only when the region starts.
@@ -125,6 +144,24 @@ struct VectorLoop {
   unsigned SweptRows = 0;
   Streaming Streams;
 };
+
+/// A loop of the source in a Scop with segments, over the parameter that
+/// sourceCounter() names.
+struct SourceLoop {
+  unsigned Counter = 0;
+  /// { [x] }, and the segment of them that runs.
+  isl::set Values;
+  std::optional<unsigned> Segment;
+  /// Its child runs once for up to Vectors * Lanes values, which are
+  /// independent. A Local array that still has subscripts is in registers.
+  unsigned Vectors = 1, Lanes = 1;
+
+  bool hasStrips() const { return Vectors * Lanes > 1; }
+};
+
+inline std::string sourceCounter(unsigned Counter) {
+  return "_s" + std::to_string(Counter);
+}
 
 /// The one instance of a statement that the enclosing loops select.
 struct Instance {};
@@ -241,8 +278,8 @@ struct Estimate {
 };
 
 struct Nest {
-  std::variant<Sequence, Loop, Team, Buffer, VectorLoop, Instance, RegisterTile,
-               JammedNest, TimeTiles>
+  std::variant<Sequence, Loop, SourceLoop, Team, Buffer, VectorLoop, Instance,
+               RegisterTile, JammedNest, TimeTiles>
       Node;
   /// What runs here, for given values of the enclosing loops' parameters.
   std::vector<Piece> Pieces;
@@ -264,6 +301,8 @@ struct SizeTest {
   std::vector<llvm::SmallVector<isl::pw_aff, 4>> Products;
   uint64_t Minimum = 0;
   isl::set Suitable;
+  /// Whether they gain nothing without a second thread.
+  bool NeedsThreads = false;
 };
 
 /// Memory that the new code allocates, and the arrays that take turns in it.

@@ -11,6 +11,9 @@ namespace poly {
 /// \p Gain is the cost model's factor for large ones.
 SizeTest sizeTestFor(const Scop &S, const Nest &Root, double Gain = 1);
 
+/// The number of values of a counter, or zero where there are none.
+isl::pw_aff extentOf(const isl::set &Domain, unsigned Counter);
+
 } // namespace poly
 
 #endif

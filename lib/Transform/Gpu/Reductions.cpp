@@ -16,9 +16,11 @@ std::optional<Step> gpu::reductionKernel(const Part &P) {
 
   ReductionKernel Kernel{.Folds = findReductions(*M.Stmt)};
   if (!all_of(Kernel.Folds, std::mem_fn(&Reduction::IsReorderable)) ||
-      static_cast<size_t>(count_if(M.Stmt->Ops, [](const Op &O) {
-        return O.K == Op::Kind::Store;
-      })) != Kernel.Folds.size())
+      static_cast<size_t>(count_if(
+          M.Stmt->Ops, [](const Op &O) { return O.K == Op::Kind::Store; })) !=
+          Kernel.Folds.size() ||
+      any_of(Kernel.Folds,
+             [&](const Reduction &R) { return M.Stmt->Ops[R.Store].Guard; }))
     return std::nullopt;
 
   SmallVector<const Axis *> Parallel;
