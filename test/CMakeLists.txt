@@ -15,9 +15,11 @@ target_link_options(poly-unit-tests PRIVATE LINKER:--exclude-libs,ALL)
 # All that lit needs, for running single tests by hand.
 add_custom_target(test-tools)
 add_dependencies(test-tools poly PolyGpu poly-compare poly-fuzz)
-if(TARGET Poly)
-  add_dependencies(test-tools Poly)
-endif()
+foreach(optional Poly PolyMpi)
+  if(TARGET ${optional})
+    add_dependencies(test-tools ${optional})
+  endif()
+endforeach()
 
 add_custom_target(check-poly USES_TERMINAL VERBATIM
   COMMAND poly-unit-tests --gtest_brief=1

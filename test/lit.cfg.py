@@ -46,6 +46,16 @@ for variable in ("HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"):
         config.environment[variable] = os.environ[variable]
 # Tests run more threads than there are cores, where spinning is slow.
 config.environment["OMP_WAIT_POLICY"] = "passive"
+# Open MPI: any number of ranks, for any user, on this machine alone.
+config.environment.update(
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
+    OMPI_MCA_hwloc_base_binding_policy="none",
+    OMPI_MCA_pml="ob1",
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_oob_tcp_if_include="lo",
+)
 
 is_x86 = platform.machine() == "x86_64"
 native = "-march=native" if is_x86 else "-mcpu=native"
@@ -61,6 +71,7 @@ config.substitutions += [
     ("%{native}", native),
     ("%print ", f"%cc {pinned} -c -o /dev/null %s 2>&1 --poly-force --poly-print="),
     ("%emulate", "%compare --poly-target=gpu-emulated"),
+    ("%distribute", "%compare --poly-target=mpi"),
     ("%ptxas", f'sh "{tests}/Gpu/Inputs/assemble.sh" "%t" %cc {pinned} --poly-force "%s"'),
     ("%small-caches", "--poly-l1-cache=2048 --poly-l2-cache=16384"),
     ("%compare", f'poly-compare "%s" {native}'),
@@ -87,6 +98,8 @@ if Path("/usr/local/cuda/nvvm/libdevice/libdevice.10.bc").exists():
     config.available_features.add("libdevice")
 if not Path("/dev/nvidiactl").exists():
     config.available_features.add("no-gpu")
+if shutil.which("mpirun") and (build / "lib/libPolyMpi.so").exists():
+    config.available_features.add("mpi")
 if has_usable_rustc():
     config.available_features.add("rustc")
     if shutil.which("cargo"):

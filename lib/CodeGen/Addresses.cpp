@@ -13,7 +13,7 @@ std::string poly::strideName(ArrayId Array, unsigned Dimension) {
   return bufferName(Array) + "stride" + std::to_string(Dimension);
 }
 
-static Value *strideOf(Frame &F, ArrayId Id, unsigned Dimension) {
+Value *poly::strideOf(Frame &F, ArrayId Id, unsigned Dimension) {
   const Array &A = F.U.S.Arrays[Id];
   if (Value *LaidOut = F.Names.lookup(strideName(Id, Dimension)))
     return LaidOut;

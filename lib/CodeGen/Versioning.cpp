@@ -165,8 +165,9 @@ void Installer::callInTurn(ArrayRef<Version> Versions,
     BasicBlock *Next =
         &V != &Versions.back()
             ? addBlock("poly.next")
-            : onFailure(isGpu(V.Target) ? "the GPU did not take it"
-                                        : "no scratch memory");
+            : onFailure(isGpu(V.Target)           ? "the GPU did not take it"
+                        : V.Target == Target::Mpi ? "it was not distributed"
+                                                  : "no scratch memory");
     B.CreateCondBr(B.CreateICmpNE(Outcome, B.getInt8(uint8_t(Ran::Not))),
                    HasRun, Next);
     B.SetInsertPoint(HasRun);

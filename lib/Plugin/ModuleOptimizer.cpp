@@ -3,6 +3,7 @@
 #include "poly/Plugin/ModuleOptimizer.h"
 #include "poly/Plugin/Liaison.h"
 #include "poly/Plugin/LinkTime.h"
+#include "poly/Plugin/OwnMpi.h"
 #include "poly/Plugin/Pipeline.h"
 #include "poly/Plugin/Selection.h"
 
@@ -19,6 +20,9 @@ static Error prepare(Assignment &Task, Module &M, StringRef Recorded) {
     return Failure;
   if (Error Failure = readOptions(Defaults).moveInto(Task.Opts))
     return Failure;
+  if (Task.Opts.Target == poly::Target::Mpi)
+    if (Error Failure = checkLeavesMpiToPoly(M))
+      return Failure;
   if (Task.Opts.ScheduleFile.empty())
     return Error::success();
   Expected<ScheduleFile> Entries = readSchedule(Task.Opts.ScheduleFile);

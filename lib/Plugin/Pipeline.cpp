@@ -4,12 +4,14 @@
 #include "poly/Analysis/BuildScop.h"
 #include "poly/CodeGen/EmitFunction.h"
 #include "poly/CodeGen/Gpu/EmitOffload.h"
+#include "poly/CodeGen/Mpi/EmitRegion.h"
 #include "poly/CodeGen/Trace.h"
 #include "poly/CodeGen/Versioning.h"
 #include "poly/Plugin/Liaison.h"
 #include "poly/Plugin/Selection.h"
 #include "poly/Support/Decline.h"
 #include "poly/Transform/Gpu/Offload.h"
+#include "poly/Transform/Mpi/Distribute.h"
 #include "poly/Transform/Optimize.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -18,6 +20,11 @@
 
 using namespace llvm;
 using namespace poly;
+
+/// How many times --poly-budget one function may spend.
+static uint64_t budgetsFor(poly::Target Where) {
+  return Where == Target::Mpi ? 12 : isGpu(Where) ? 6 : 2;
+}
 
 namespace {
 
@@ -28,7 +35,7 @@ public:
                     Assignment &Task)
       : F(F), Library(Library), Opts(Task.Opts), Dominators(F),
         Loops(Dominators), User(F, Task),
-        Allowance(Opts.Budget * (isGpu(Opts.Target) ? 6 : 2)) {}
+        Allowance(Opts.Budget * budgetsFor(Opts.Target)) {}
 
   bool run();
   void declineAll(StringRef Reason);
@@ -39,6 +46,8 @@ private:
   Error addCpuVersion(const Region &R, Scop S,
                       SmallVectorImpl<Version> &Versions);
   Error addGpuVersion(const Region &R, const Scop &S,
+                      SmallVectorImpl<Version> &Versions);
+  Error addMpiVersion(const Region &R, const Scop &S,
                       SmallVectorImpl<Version> &Versions);
   Expected<ModelledRegion> model(const Region &R, bool MayGuess);
   Error addVersions(const Region &R, Scop S,
@@ -132,7 +141,11 @@ Error FunctionOptimizer::addVersions(const Region &R, Scop S,
   if (isGpu(Opts.Target))
     if (Error Reason = addGpuVersion(R, S, Versions))
       User.unmet(R, "not on the GPU: " + toString(std::move(Reason)));
-  Error Reason = addCpuVersion(R, std::move(S), Versions);
+  Error Reason = addCpuVersion(R, S, Versions);
+  // It comes last, so that the budget suffices for the version that runs alone.
+  if (Opts.Target == Target::Mpi)
+    if (Error Obstacle = addMpiVersion(R, S, Versions))
+      User.unmet(R, "not distributed: " + toString(std::move(Obstacle)));
   spend(Limit.spent() * Slowness);
   if (Versions.empty())
     return Reason;
@@ -140,11 +153,18 @@ Error FunctionOptimizer::addVersions(const Region &R, Scop S,
   return Error::success();
 }
 
+/// The options for what runs on one machine's processors.
+static Options forProcessor(Options Opts) {
+  if (isGpu(Opts.Target))
+    Opts.Target = Target::Cpu;
+  if (Opts.Target == Target::Mpi)
+    Opts.Target = Target::OpenMP;
+  return Opts;
+}
+
 Error FunctionOptimizer::addCpuVersion(const Region &R, Scop S,
                                        SmallVectorImpl<Version> &Versions) {
-  Options OnHost = Opts;
-  if (isGpu(Opts.Target))
-    OnHost.Target = Target::Cpu;
+  Options OnHost = forProcessor(Opts);
   Machine M = machineFor(F, OnHost);
   M.Library = &Library;
   Expected<Plan> Best = optimize(std::move(S), M, OnHost, /*HasSource=*/true,
@@ -176,6 +196,25 @@ Error FunctionOptimizer::addGpuVersion(const Region &R, const Scop &S,
   User.optimized(R, Best->Summary, Best->Notes);
   Versions.push_back({*Generated, Opts.Target, name(Best->Shape).str(),
                       Best->Size, /*HasEffects=*/true});
+  return Error::success();
+}
+
+Error FunctionOptimizer::addMpiVersion(const Region &R, const Scop &S,
+                                       SmallVectorImpl<Version> &Versions) {
+  Options InRank = forProcessor(Opts);
+  // A tile has more bounds than its nest.
+  InRank.Budget = SaturatingMultiply<uint64_t>(Opts.Budget, 4);
+  Machine M = machineFor(F, InRank);
+  Expected<mpi::Plan> Best = mpi::spreadOverRanks(S, M, InRank);
+  if (!Best)
+    return Best.takeError();
+  Expected<Function *> Generated =
+      mpi::emitRegion(*Best, F, M, InRank, placeInTrace(F, R.location()));
+  if (!Generated)
+    return Generated.takeError();
+  User.optimized(R, Best->Summary, {});
+  Versions.insert(Versions.begin(), {*Generated, Target::Mpi, Best->TilingName,
+                                     Best->Size, /*HasEffects=*/true});
   return Error::success();
 }
 

@@ -7,6 +7,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
 #include <cstdlib>
@@ -92,6 +93,30 @@ static Flags compileCommand(bool WithPoly, StringRef Source,
   return Command;
 }
 
+static bool isDistributed(const Flags &CompilerFlags) {
+  return is_contained(CompilerFlags, "--poly-target=mpi");
+}
+
+/// Runs \p Program on each number of ranks that RANKS lists.
+static Expected<Outcome> launch(const std::string &Program,
+                                const ScratchFolder &Folder) {
+  ErrorOr<std::string> Launcher = sys::findProgramByName("mpirun");
+  if (!Launcher)
+    return createStringError("cannot find mpirun; install openmpi-bin");
+  std::string Counts = sys::Process::GetEnv("RANKS").value_or(Threads);
+  Outcome All;
+  for (StringRef Ranks : split(Counts, ',')) {
+    Expected<Outcome> Own =
+        execute({*Launcher, "-n", Ranks.str(), Program}, Folder);
+    if (!Own)
+      return Own.takeError();
+    if (!All.Output.empty() && Own->Output != All.Output)
+      return createStringError("the result changes on " + Ranks + " ranks");
+    All = {Own->Output, All.Trace + Own->Trace};
+  }
+  return All;
+}
+
 static Expected<Outcome> buildAndRun(bool WithPoly, StringRef Source,
                                      const Flags &CompilerFlags) {
   Expected<ScratchFolder> Folder = ScratchFolder::create();
@@ -103,7 +128,8 @@ static Expected<Outcome> buildAndRun(bool WithPoly, StringRef Source,
   if (!Built)
     return Built.takeError();
   setenv("OMP_NUM_THREADS", Threads, /*overwrite=*/1);
-  return execute({Program}, *Folder);
+  return WithPoly && isDistributed(CompilerFlags) ? launch(Program, *Folder)
+                                                  : execute({Program}, *Folder);
 }
 
 Expected<Outcome> poly::runPlain(StringRef Source, const Flags &CompilerFlags) {
@@ -136,5 +162,6 @@ std::string poly::commandWithPoly(StringRef Source,
   Flags Command =
       compileCommand(/*WithPoly=*/true, Source, CompilerFlags, "a.out");
   return join(map_range(Command, shellWord), " ") +
-         " && OMP_NUM_THREADS=" + Threads + " ./a.out";
+         " && OMP_NUM_THREADS=" + Threads +
+         (isDistributed(CompilerFlags) ? " mpirun -n 3" : "") + " ./a.out";
 }

@@ -66,6 +66,28 @@ static Error addGpuLibrary(Family F, StringRef Self, poly::Target Where,
   return Error::success();
 }
 
+/// The library parks the workers when it is loaded, so even a program without a
+/// region needs it.
+static Error addMpiLibrary(Family F, StringRef Self,
+                           ArrayRef<std::string> Given, Words &Added) {
+  for (StringRef Word : Given)
+    if (is_contained({"-lmpi", "-lmpich"}, Word))
+      return createStringError("'" + Word +
+                               "' links MPI, but --poly-target=mpi is for "
+                               "programs that do not use MPI themselves; use "
+                               "--poly-target=openmp");
+  std::string Library = installedFile(Self, "lib/libPolyMpi.so");
+  if (!sys::fs::exists(Library))
+    return createStringError("cannot find '" + Library +
+                             "'; install libopenmpi-dev or libmpich-dev, and "
+                             "run 'make' in Poly's folder");
+  addLinkerWords(F,
+                 {"--push-state", "--no-as-needed", Library, "--pop-state",
+                  "-rpath", sys::path::parent_path(Library)},
+                 Added);
+  return addOpenMP(F, Added);
+}
+
 static Error addRustcPlugin(const HostProgram &Rustc, std::string Plugin,
                             Words &Added) {
   // rustc splits the plugin's path at spaces, so hand it an open file instead.
@@ -157,6 +179,9 @@ static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
   }
   if (Links)
     if (Error Failure = addLinkArguments(F, Self, Plugin, Args, Added))
+      return Failure;
+  if (Links && Args.Opts.Target == Target::Mpi)
+    if (Error Failure = addMpiLibrary(F, Self, Args.Expanded, Added))
       return Failure;
   return Added;
 }
