@@ -3,9 +3,9 @@ BUILD ?= build
 SETUP ?= utils/install-packages
 PREFIX ?= /usr/local
 
-BUILD_PACKAGES = cmake ninja-build clang-22 llvm-22-dev libpolly-22-dev libomp-22-dev
-TEST_PACKAGES = llvm-22-tools flang-22 libgtest-dev python3
-BENCH_PACKAGES = gcc libopenblas-dev python3
+BUILD_PACKAGES = cmake ninja-build clang-22 llvm-22-dev libpolly-22-dev libomp-22-dev libopenmpi-dev
+TEST_PACKAGES = llvm-22-tools flang-22 libgtest-dev openmpi-bin python3
+BENCH_PACKAGES = gcc libopenblas-dev openmpi-bin python3
 PACKAGE_PACKAGES = dpkg-dev file
 TOOL_PACKAGES = ccache chromium ldc lld-22 meson mlir-22-tools $(PACKAGE_PACKAGES)
 LINT_PACKAGES = clang-format-22 clang-tidy-22 flake8 mypy libgtest-dev llvm-22-tools

@@ -8,7 +8,8 @@ endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 file(GLOB units CONFIGURE_DEPENDS Unit/*.cpp)
-add_executable(poly-unit-tests EXCLUDE_FROM_ALL ${units})
+add_executable(poly-unit-tests EXCLUDE_FROM_ALL ${units}
+  ../runtime/Mpi/Elements.cpp)
 target_link_libraries(poly-unit-tests PRIVATE PolyCore LLVM GTest::gtest_main)
 target_link_options(poly-unit-tests PRIVATE LINKER:--exclude-libs,ALL)
 

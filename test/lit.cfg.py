@@ -100,6 +100,8 @@ if not Path("/dev/nvidiactl").exists():
     config.available_features.add("no-gpu")
 if shutil.which("mpirun") and (build / "lib/libPolyMpi.so").exists():
     config.available_features.add("mpi")
+if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") > 6 << 30:
+    config.available_features.add("big-memory")
 if has_usable_rustc():
     config.available_features.add("rustc")
     if shutil.which("cargo"):

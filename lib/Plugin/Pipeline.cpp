@@ -205,6 +205,7 @@ Error FunctionOptimizer::addMpiVersion(const Region &R, const Scop &S,
   // A tile has more bounds than its nest.
   InRank.Budget = SaturatingMultiply<uint64_t>(Opts.Budget, 4);
   Machine M = machineFor(F, InRank);
+  M.Library = &Library;
   Expected<mpi::Plan> Best = mpi::spreadOverRanks(S, M, InRank);
   if (!Best)
     return Best.takeError();

@@ -79,8 +79,10 @@ private:
 
 std::optional<int64_t> poly::constantExtent(const isl::set &Set) {
   isl::set Values = withoutDivisions(Set);
-  isl::set Spread = isl::map::from_domain_and_range(Values, Values).deltas();
-  std::optional<int64_t> Widest = toInteger(Spread.dim_max_val(0));
+  isl::set Pairs =
+      isl::map::from_domain_and_range(Values, Values).wrap().flatten();
+  std::optional<int64_t> Widest = toInteger(Pairs.max_val(
+      dimensionOf(Pairs.space(), 1).sub(dimensionOf(Pairs.space(), 0))));
   return Widest ? std::optional(*Widest + 1) : std::nullopt;
 }
 

@@ -4,13 +4,14 @@
 
 using namespace poly::mpi;
 
-static Elements allElements(const Region &Where) {
+static Elements allElements(const Region &Where, bool OnlyLasting) {
   constexpr int64_t Far = int64_t(1) << 61;
   Union All;
   for (int64_t Array = 0; Array < Where.ArrayCount; ++Array) {
     std::vector<Range> Ranges(Where.Arrays[Array].Dimensions + 1, {-Far, Far});
     Ranges.front() = {Array, Array};
-    All.add(Elements(Ranges));
+    if (!OnlyLasting || !Where.Arrays[Array].Dies)
+      All.add(Elements(Ranges));
   }
   return All.take();
 }
@@ -23,9 +24,9 @@ static void removeFromAll(ByRank &Sets, const Elements &Removed) {
 }
 
 Directory::Directory(const Region &Where, int Self, const Elements &Touched)
-    : Self(Self), Everything(allElements(Where)) {
+    : Self(Self), Results(allElements(Where, /*OnlyLasting=*/true)) {
   if (Self == 0)
-    Relevant = Unwritten = Mine = Everything;
+    Relevant = Unwritten = Mine = allElements(Where, /*OnlyLasting=*/false);
   else
     Relevant = Missing[0] = Touched;
 }

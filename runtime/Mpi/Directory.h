@@ -26,14 +26,14 @@ public:
   /// The messages that give each rank what it \p Needs.
   Traffic supply(const ByRank &Needs);
   /// The messages that bring all results to rank 0.
-  Traffic collect() { return supply({{0, Everything}}); }
+  Traffic collect() { return supply({{0, Results}}); }
   void record(const ByRank &Written);
   /// On rank 0, the values that are older than the region.
   const Elements &inputs() const { return Unwritten; }
 
 private:
   int Self;
-  Elements Everything, Relevant, Unwritten;
+  Elements Results, Relevant, Unwritten;
   /// What this rank wrote last, and which of that each peer has.
   Elements Mine;
   ByRank Sent;

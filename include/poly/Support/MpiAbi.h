@@ -61,6 +61,8 @@ struct ArrayShape {
   /// Whether some store is conditional, so that an element which has not
   /// changed must not be written.
   int64_t HasConditionalStores;
+  /// Whether nothing reads it after the region.
+  int64_t Dies;
   /// What the code takes for granted. Each rank chooses those that are zero.
   int64_t FixedStrides[MaxDimensions];
 };

@@ -207,9 +207,11 @@ Constant *RegionEmitter::arrayShapes() {
         HasConditionalStores[O.Array] = true;
   SmallVector<Constant *> Entries;
   for (auto [Id, A] : enumerate(P.Relocated.Arrays)) {
+    const Array &Given = P.Source.Arrays[Id];
     append_values(Entries, word(A.Rank), word(isShared(A) ? A.ElementBytes : 0),
                   word(A.Kind == Array::Storage::Rows),
-                  word(HasConditionalStores[Id]));
+                  word(HasConditionalStores[Id]),
+                  word(Given.Dies || Given.Kind == Array::Storage::Local));
     for (const Stride &Bytes : A.Strides)
       Entries.push_back(word(Bytes.Input ? 0 : Bytes.Factor));
     Entries.append(MaxDimensions - A.Strides.size(), word(0));

@@ -52,7 +52,8 @@ private:
 static isl::set contextOf(const Scop &S, const Phase &Tile) {
   isl::set Known = S.Context;
   auto LiesIn = [&](const Box &Ends, const isl::set &Values) {
-    isl::set Hull = isl::basic_set(isl::manage(isl_set_simple_hull(Values.copy())));
+    isl::set Hull =
+        isl::basic_set(isl::manage(isl_set_simple_hull(Values.copy())));
     isl::aff Value = dimensionOf(Hull.space(), 0);
     Known = Known.intersect(Hull.intersect(withinBox(Value, Ends)).params());
     for (const std::string &End : {Ends.First, Ends.Last})

@@ -11,7 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "poly/Support/IslUtils.h"
+#include "poly/Support/IslLoops.h"
 #include "poly/Transform/Mpi/Phases.h"
 #include "poly/Transform/Stencil.h"
 
@@ -34,6 +34,16 @@ static bool hasOneOwner(const Part &P, const GridAxis &A) {
                    .as_map()
                    .apply_range(A.Places.at(D.Sink.Stmt).as_map().reverse())));
   });
+}
+
+/// Clamped and periodic subscripts multiply the pieces of every set.
+static bool hasBorderCases(const Part &P) {
+  for (const Member &M : P.members())
+    for (const Op &O : M.Stmt->Ops)
+      for (const Subscript &Sub : O.Subscripts)
+        if (count(Sub.Affine.n_piece()) > 1 && depthUsed(Sub.Affine) > 1)
+          return true;
+  return false;
 }
 
 static void cutAxis(const GridAxis &A, unsigned Number, StatementId Id,
@@ -78,6 +88,8 @@ std::optional<Phase> mpi::overlappedPhase(const Part &P, unsigned MostAxes) {
   if (!Grid)
     return std::nullopt;
 
+  if (hasBorderCases(P))
+    MostAxes = 1;
   Phase Result{.Kind = Pattern::Overlapped, .Slope = 1, .MostSteps = MostSteps};
   if (is_contained({Tiling::None, Tiling::Rect}, P.env().Opts.Tiling))
     Result.MostSteps = 1;
@@ -89,9 +101,7 @@ std::optional<Phase> mpi::overlappedPhase(const Part &P, unsigned MostAxes) {
     Result.Along = Result.Along.unite(valuesOf(M.Instances, 0));
   }
   for (const GridAxis &A : Grid->Axes) {
-    // Each folded axis doubles the pieces of every set.
-    if (!A.Behind || Result.Dealt.size() == MostAxes ||
-        (A.IsFolded && !Result.Dealt.empty()) || !hasOneOwner(P, A))
+    if (!A.Behind || Result.Dealt.size() == MostAxes || !hasOneOwner(P, A))
       continue;
     isl::set Places = isl::set::empty(Result.Along.space());
     for (auto &[Id, Tile] : Result.Statements) {

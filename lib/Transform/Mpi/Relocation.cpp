@@ -51,6 +51,9 @@ static void giveStorage(Scop &S, ArrayId Id, LLVMContext &Ctx) {
   Array &A = S.Arrays[Id];
   if (A.Kind == Array::Storage::Local)
     A.Kind = Array::Storage::Strided;
+  // A tile's values outlive it, and it may start from another's.
+  A.Dies = false;
+  A.OnEntry = Array::Contents::Given;
   A.Base = AddInput("_base" + Twine(Id), PointerType::getUnqual(Ctx));
   for (auto [Dimension, Bytes] : enumerate(A.Strides))
     if (Bytes.Input || !Bytes.Factor || std::abs(Bytes.Factor) >= LongStride)
@@ -68,9 +71,13 @@ static Align alignmentOf(const Array &A) {
 }
 
 Expected<Scop> mpi::relocate(const Scop &S) {
+  if (!S.Segments.empty())
+    return decline("a loop's bounds depend on data");
   if (!hasOneErrorCode(S))
     return decline("the order of calls that set errno matters; "
                    "-fno-math-errno allows any");
+  if (any_of(S.Arrays, std::mem_fn(&Array::LacksMemory)))
+    return decline("the loops allocate an array");
   std::vector<uint64_t> Widths(S.Arrays.size());
   for (const Statement &Stmt : S.Statements)
     for (const Op &O : Stmt.Ops) {
