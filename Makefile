@@ -16,6 +16,7 @@ CC = clang-22
 endif
 CONFIGURE = CC="$(CC)" CXX="$(CXX)" cmake -S . -G Ninja --log-level=WARNING
 COMPARE = python3 -u bench/compare.py --bin "$(BUILD)/bin"
+RANKS = python3 -u bench/ranks.py --bin "$(BUILD)/bin"
 
 .PHONY: all demo test bench gpu-bundle install package lint clean
 .NOTPARALLEL:
@@ -49,6 +50,9 @@ bench: all
 	$(COMPARE) time bench/stencil --threads 2
 	$(COMPARE) shapes bench/stencil --threads 2
 	$(COMPARE) zoids --threads 2
+	$(RANKS) speed
+	$(RANKS) traffic
+	$(RANKS) model
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" routes
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" tune
 
