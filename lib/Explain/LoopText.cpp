@@ -32,7 +32,8 @@ struct Namer {
 
 class Printer {
 public:
-  Printer(const Scop &S, const LoopNames &Counters) : S(S), Guess{Counters} {}
+  Printer(const Scop &S, const LoopNames &Counters, Renaming Inputs)
+      : S(S), Guess{Counters}, InScope(std::move(Inputs)) {}
 
   void print(const Code &C);
 
@@ -167,11 +168,8 @@ void Printer::children(const Code &C) {
 std::string Printer::declare(const std::string &Variable,
                              const std::string &Stem) {
   std::string Name = Stem;
-  auto IsTaken = [&] {
-    return is_contained(make_second_range(InScope), Name) ||
-           any_of(S.Inputs, [&](const Input &In) { return In.Name == Name; });
-  };
-  for (unsigned Suffix = 2; IsTaken(); ++Suffix)
+  for (unsigned Suffix = 2; is_contained(make_second_range(InScope), Name);
+       ++Suffix)
     Name = Stem + std::to_string(Suffix);
   return InScope[Variable] = Name;
 }
@@ -393,9 +391,10 @@ static void widenLoops(Nest &N) {
   for_each(N.Children, widenLoops);
 }
 
-std::string poly::loopsToC(Plan P, const LoopNames &Counters) {
+std::string poly::loopsToC(Plan P, const LoopNames &Counters,
+                           const Renaming &Inputs) {
   widenLoops(P.Root);
-  Printer Writer(P.Source, Counters);
+  Printer Writer(P.Source, Counters, Inputs);
   Writer.print(lower(P).Root);
   return Writer.Text;
 }

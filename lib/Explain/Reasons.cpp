@@ -8,20 +8,19 @@ using namespace llvm;
 using namespace poly;
 
 std::vector<std::string> poly::fallbacksOf(const Bindings &Ties,
-                                           const SizeTest &Size) {
+                                           const SizeTest &Size,
+                                           SymbolNames &Source) {
   std::vector<std::string> Cases;
   auto Add = [&](const Twine &Case) {
     if (!is_contained(Cases, Case.str()))
       Cases.push_back(Case.str());
   };
   const model::Assumptions &Assumed = Ties.Assumed;
-  auto NameOf = [&](const model::Footprint &F) {
-    std::optional<SymbolId> Base = Ties.Symbols.base(F.Base);
-    return Base ? Ties.Symbols[*Base].Name : "an array";
-  };
+  auto NameOf = [&](const model::Footprint &F) { return Source.of(F.Base); };
   if (!Size.Products.empty())
     Add("the loops' extents multiply to less than " + Twine(Size.Minimum));
-  if (!Size.Suitable.is_null() && isl_set_plain_is_universe(Size.Suitable.get()) != isl_bool_true)
+  if (!Size.Suitable.is_null() &&
+      isl_set_plain_is_universe(Size.Suitable.get()) != isl_bool_true)
     Add("a loop is too short to fill the vectors or blocks");
   for (const model::Check &C : Assumed.Checks)
     Add(C.Failure);

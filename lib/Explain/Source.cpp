@@ -20,10 +20,6 @@ static std::string pathOf(const DILocation &Where) {
   return Path.str().str();
 }
 
-static DebugLoc startOf(llvm::Loop *L) {
-  return Region{.Loops = {L}}.location();
-}
-
 /// The line of \p Where in the function that holds \p Start, or zero.
 static unsigned lineBeside(const DILocation &Start, const DILocation *Where) {
   while (Where && Where->getScope()->getSubprogram() !=
@@ -32,9 +28,29 @@ static unsigned lineBeside(const DILocation &Start, const DILocation *Where) {
   return Where && Where->getFile() == Start.getFile() ? Where->getLine() : 0;
 }
 
+/// Where a front end gives loops no place, LLVM's guess is often in the body.
+/// The step to the next iteration is on the loop's first line.
+static DebugLoc startOf(llvm::Loop *L) {
+  DebugLoc Start = Region{.Loops = {L}}.location();
+  const BasicBlock *Latch = L->getLoopLatch();
+  if (!Start || !Latch || L->getLocRange().getEnd() != L->getStartLoc())
+    return Start;
+  for (const BasicBlock *Block :
+       {Latch, static_cast<const BasicBlock *>(L->getHeader())})
+    for (const Instruction &I : *Block)
+      if (unsigned Line = lineBeside(*Start, I.getDebugLoc());
+          Line && Line < Start.getLine() && !isa<PHINode>(I) &&
+          (I.isTerminator() ||
+           I.getDebugLoc().getInlinedAt() != Start.getInlinedAt()))
+        Start = DILocation::get(I.getContext(), Line, 0, Start->getScope(),
+                                Start->getInlinedAt());
+  return Start;
+}
+
 NestReport poly::locate(ArrayRef<llvm::Loop *> Loops) {
   const Function &F = *Loops.front()->getHeader()->getParent();
-  NestReport Nest{stableName(F.getName()), F.getParent()->getSourceFileName()};
+  NestReport Nest{qualifiedName(F.getName()),
+                  F.getParent()->getSourceFileName()};
   DebugLoc Start = startOf(Loops.front());
   if (!Start)
     return Nest;
@@ -57,6 +73,14 @@ unsigned poly::lineIn(const NestReport &Nest, const DebugLoc &Where) {
     if (pathOf(*At) == Nest.File)
       return At->getLine();
   return 0;
+}
+
+bool poly::isUsersVariable(const DIVariable &Variable, StringRef File) {
+  // rustc gives the iterator of each for loop this name.
+  StringRef Name = Variable.getName();
+  return !Name.empty() && isAlpha(Name[0]) && Name != "iter" &&
+         sys::path::filename(Variable.getFilename()) ==
+             sys::path::filename(File);
 }
 
 static bool isCounterOf(const llvm::Loop &L, const Value *V) {
@@ -82,8 +106,7 @@ static std::string counterName(llvm::Loop *L) {
       for (const DbgVariableRecord &Record :
            filterDbgVars(I.getDbgRecordRange())) {
         const DILocalVariable *Variable = Record.getVariable();
-        if (!Start || Variable->getFilename() != Start->getFilename() ||
-            Variable->getName() == "iter" || Variable->isArtificial())
+        if (!Start || !isUsersVariable(*Variable, Start->getFilename()))
           continue;
         bool Counts = any_of(Record.location_ops(),
                              [&](Value *V) { return isCounterOf(*L, V); });
@@ -118,6 +141,14 @@ static SmallVector<llvm::Loop *> loopsAround(const Region &R,
            Around = Around->getParentLoop())
         Best.insert(Best.begin(), Around);
     }
+  // Where there is only one way further in, the statement took it.
+  while (Best.size() < Stmt.depth()) {
+    ArrayRef<llvm::Loop *> Inner =
+        Best.empty() ? ArrayRef(R.Loops) : ArrayRef(Best.back()->getSubLoops());
+    if (Inner.size() != 1)
+      break;
+    Best.push_back(Inner.front());
+  }
   return Best;
 }
 

@@ -11,7 +11,15 @@
 using namespace llvm;
 using namespace poly;
 
-static bool isInName(char C) { return isAlnum(C) || C == '_'; }
+static bool isInName(char C) { return isAlnum(C) || C == '_' || C == '.'; }
+
+static bool isAtom(StringRef Text) {
+  if (!Text.consume_front("(") || !Text.consume_back(")"))
+    return all_of(Text, isInName) || Text.ends_with("]");
+  int Depth = 0;
+  return all_of(
+      Text, [&](char C) { return (Depth += (C == '(') - (C == ')')) >= 0; });
+}
 
 std::string poly::toC(const loopir::Expr &E, const Renaming &Names) {
   std::string Given = E.is_null() ? "?" : E.to_C_str(), Result;
@@ -22,7 +30,7 @@ std::string poly::toC(const loopir::Expr &E, const Renaming &Names) {
     auto Found = Names.find(Word);
     if (Found == Names.end())
       Result += Word.size() > 1 && isAlpha(Word[1]) ? Word.ltrim('_') : Word;
-    else if (all_of(Found->second, isInName) ||
+    else if (isAtom(Found->second) ||
              (Result.empty() && !Rest.starts_with(" *") &&
               !Rest.starts_with(" %") && !Rest.starts_with(" /")))
       Result += Found->second;
@@ -85,7 +93,7 @@ static Text infix(const Text &Left, StringRef Operator, const Text &Right,
           Binds};
 }
 
-static std::string constant(const Constant &Value) {
+std::string poly::toC(const Constant &Value) {
   if (const auto *Integer = dyn_cast<ConstantInt>(&Value))
     return toString(Integer->getValue(), 10, Integer->getBitWidth() > 1);
   SmallString<24> Digits;
@@ -94,7 +102,7 @@ static std::string constant(const Constant &Value) {
   return Digits.empty() ? "constant" : Digits.str().str();
 }
 
-static std::pair<StringRef, Binding> operatorOf(const Op &O) {
+static std::pair<StringRef, Binding> operatorOf(StringRef Name) {
   static constexpr std::tuple<StringRef, StringRef, Binding> Operators[] = {
       {"add", "+", Sum},        {"sub", "-", Sum},
       {"mul", "*", Product},    {"div", "/", Product},
@@ -105,13 +113,14 @@ static std::pair<StringRef, Binding> operatorOf(const Op &O) {
       {"lt", "<", Comparison},  {"le", "<=", Comparison},
       {"gt", ">", Comparison},  {"ge", ">=", Comparison}};
   // LLVM's names only add a letter for the kind of number.
-  StringRef Name = O.Predicate == CmpInst::BAD_ICMP_PREDICATE
-                       ? Instruction::getOpcodeName(O.Opcode)
-                       : CmpInst::getPredicateName(O.Predicate);
   for (auto [Ending, Symbol, Binds] : Operators)
     if (Name.ends_with(Ending))
       return {Symbol, Binds};
   return {Name, Comparison};
+}
+
+StringRef poly::operatorText(StringRef Opcode) {
+  return operatorOf(Opcode).first;
 }
 
 Text Writer::element(OpId Id) const {
@@ -149,7 +158,10 @@ Text Writer::computation(const Op &O) const {
                     Values[O.Operands[2]].C),
             Condition};
   if (O.Operands.size() == 2) {
-    auto [Symbol, Binds] = operatorOf(O);
+    auto [Symbol, Binds] =
+        operatorOf(O.Predicate == CmpInst::BAD_ICMP_PREDICATE
+                       ? Instruction::getOpcodeName(O.Opcode)
+                       : CmpInst::getPredicateName(O.Predicate));
     return infix(First, Symbol, Values[O.Operands[1]], Binds);
   }
   // Changes of an integer's width are implicit in C as well.
@@ -166,13 +178,14 @@ Text Writer::value(OpId Id) const {
   if (O.isAccess())
     return element(Id);
   if (O.K == Op::Kind::Constant)
-    return {constant(*O.Constant)};
-  if (O.K == Op::Kind::Input)
-    return {S.Inputs[O.Input].Name};
+    return {toC(*O.Constant)};
+
   if (O.K == Op::Kind::Compute)
     return computation(O);
-  std::string C = toC(What.Indices[Id].front(), Renamed);
-  return {C, all_of(C, isInName) ? Atom : Condition};
+  std::string C = O.K == Op::Kind::Input
+                      ? Renamed.at(S.Inputs[O.Input].Name)
+                      : toC(What.Indices[Id].front(), Renamed);
+  return {C, isAtom(C) ? Atom : Condition};
 }
 
 Names Writer::run() {

@@ -7,6 +7,8 @@
 #include "poly/Explain/Pictures.h"
 #include "poly/Explain/Reasons.h"
 #include "poly/Explain/Source.h"
+#include "poly/Explain/SymbolNames.h"
+#include "poly/Plugin/Complain.h"
 #include "poly/Support/Decline.h"
 #include "poly/Support/Remarks.h"
 
@@ -20,7 +22,8 @@ void Liaison::numberLoops(RegionFinder &Finder) {
     return;
   for (llvm::Loop *L : Finder.Loops.getLoopsInPreorder()) {
     HasMetRegion |= isKeptOriginal(*L);
-    if ((L->isOutermost() || LoopNumbers.contains(L->getParentLoop()->getHeader())) &&
+    if ((L->isOutermost() ||
+         LoopNumbers.contains(L->getParentLoop()->getHeader())) &&
         !Finder.isColdCopy(*L))
       LoopNumbers.try_emplace(L->getHeader(), LoopNumbers.size() + 1);
   }
@@ -103,9 +106,8 @@ void Liaison::unmet(const Region &R, const std::string &Note) {
 
 /// The statement's last line, to know it by.
 static std::string glimpse(const Scop &S, const Statement &Stmt,
-                           const Names &Counters) {
+                           const Names &Counters, Renaming Own) {
   constexpr size_t Length = 70;
-  Renaming Own;
   for (auto [Counter, Name] : enumerate(Counters))
     Own[loopir::counterName(Counter)] = Name;
   Names Lines = statementToC(
@@ -114,8 +116,9 @@ static std::string glimpse(const Scop &S, const Statement &Stmt,
   return Text.size() > Length ? Text.substr(0, Length) + " ..." : Text;
 }
 
-void Liaison::describePlan(NestReport &Nest) {
-  const Scop &S = Planned->Source;
+void Liaison::describePlan(NestReport &Nest, SymbolNames &Source) {
+  Scop &S = Planned->Source;
+  Renaming Inputs = Source.rename(S);
   Budget Spent(S.ctx(), 2 * Task.Opts.Budget);
   if (!User->Chosen.empty()) {
     Named.Comment =
@@ -124,11 +127,11 @@ void Liaison::describePlan(NestReport &Nest) {
     for (const Statement &Stmt : S.Statements)
       if (auto Own = User->Loops.find(Stmt.name()); Own != User->Loops.end())
         Named.Loops.push_back(
-            {Own->first, Own->second, glimpse(S, Stmt, Own->second)});
+            {Own->first, Own->second, glimpse(S, Stmt, Own->second, Inputs)});
     Nest.Chosen = toText(Named);
     Nest.Schedule = toText(User->Asked ? *User->Asked : Named);
   }
-  Nest.Loops = loopsToC(*Planned, Counters);
+  Nest.Loops = loopsToC(*Planned, Counters, Inputs);
   Nest.Pictures = picturesOf(*Planned, User->Deps, Counters);
   if (Spent.failed())
     Nest.Pictures.clear();
@@ -140,9 +143,10 @@ void Liaison::end(const Bindings &Ties, const SizeTest &Size) {
   if (!Current)
     return;
   Current->IsOptimized = true;
-  Current->Fallbacks = fallbacksOf(Ties, Size);
+  SymbolNames Source(Ties, F);
+  Current->Fallbacks = fallbacksOf(Ties, Size, Source);
   if (Planned)
-    describePlan(*Current);
+    describePlan(*Current, Source);
   Reports.push_back(std::move(*Current));
   Current.reset();
 }
@@ -168,9 +172,10 @@ void Liaison::missed(llvm::Loop &L, Error Reason) {
 void Liaison::finish(const LoopInfo &Loops) {
   if (!isReporting())
     return;
+  // Those of inline functions and templates are mostly a library's.
   for (llvm::Loop *L : Loops)
-    if (L->isInnermost() && LoopNumbers.contains(L->getHeader()) &&
-        !isKeptOriginal(*L)) {
+    if (L->isInnermost() && !F.hasLinkOnceLinkage() &&
+        LoopNumbers.contains(L->getHeader()) && !isKeptOriginal(*L)) {
       NestReport &Single = Reports.emplace_back(locate(L));
       Single.IsSingle = true;
       Single.Summary = "a single loop, which is left to LLVM's vectorizer";
@@ -178,6 +183,6 @@ void Liaison::finish(const LoopInfo &Loops) {
   if (Reports.empty())
     return;
   if (Error Failure = writeReports(Task.Opts.ReportFolder, Reports))
-    F.getContext().emitError("poly: cannot write the report: " +
-                             toString(std::move(Failure)));
+    complain(*F.getParent(),
+             "cannot write the report: " + toString(std::move(Failure)));
 }

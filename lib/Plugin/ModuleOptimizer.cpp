@@ -1,6 +1,7 @@
 //===- ModuleOptimizer.cpp - Poly on one module ---------------------------===//
 
 #include "poly/Plugin/ModuleOptimizer.h"
+#include "poly/Plugin/Complain.h"
 #include "poly/Plugin/Liaison.h"
 #include "poly/Plugin/LinkTime.h"
 #include "poly/Plugin/OwnMpi.h"
@@ -38,7 +39,7 @@ Assignment *ModuleOptimizer::assignment(StringRef Recorded) {
     return Known->second.get();
   auto Task = std::make_unique<Assignment>();
   if (Error Failure = prepare(*Task, M, Recorded)) {
-    M.getContext().emitError("poly: " + toString(std::move(Failure)));
+    complain(M, toString(std::move(Failure)));
     return nullptr;
   }
   Task->Opts.Enabled |= When.IsNamed;

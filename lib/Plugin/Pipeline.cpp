@@ -7,6 +7,7 @@
 #include "poly/CodeGen/Mpi/EmitRegion.h"
 #include "poly/CodeGen/Trace.h"
 #include "poly/CodeGen/Versioning.h"
+#include "poly/Plugin/Complain.h"
 #include "poly/Plugin/Liaison.h"
 #include "poly/Plugin/Selection.h"
 #include "poly/Support/Decline.h"
@@ -276,8 +277,8 @@ bool FunctionOptimizer::run() {
   visitLoopsIn(nullptr);
   User.finish(Loops);
   if (HasChanged && verifyFunction(F, &errs()))
-    F.getContext().emitError("poly: internal error: invalid IR in '" +
-                             displayName(F) + "'; please report this");
+    complain(*F.getParent(), "internal error: invalid IR in '" +
+                                 displayName(F) + "'; please report this");
   return HasChanged;
 }
 

@@ -1,6 +1,7 @@
 //===- Schedules.cpp - Finding the entry for a region ---------------------===//
 
 #include "poly/Plugin/Schedules.h"
+#include "poly/Plugin/Complain.h"
 #include "poly/Support/FunctionNames.h"
 #include "poly/Support/IslUtils.h"
 
@@ -106,6 +107,5 @@ void Schedules::warnOfStale() const {
 }
 
 void Schedules::diagnose(const Twine &Fault, DiagnosticSeverity Kind) const {
-  M.getContext().diagnose(
-      DiagnosticInfoGeneric("poly: " + Path + ":" + Fault, Kind));
+  complain(M, Path + ":" + Fault, Kind);
 }

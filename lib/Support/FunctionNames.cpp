@@ -40,8 +40,8 @@ std::string poly::stableName(StringRef Symbol) {
                                                                    : Name;
 }
 
-/// The scopes and name of a C++ function, without its result or parameters.
-static std::string qualifiedName(const std::string &Symbol) {
+std::string poly::qualifiedName(StringRef Given) {
+  std::string Symbol = Given.split(".llvm.").first.str();
   ItaniumPartialDemangler Demangler;
   if (Demangler.partialDemangle(Symbol.c_str()) || !Demangler.isFunction())
     return StringRef(stableName(Symbol)).split(".omp_outlined").first.str();
@@ -63,9 +63,8 @@ static std::string withoutTemplateArguments(StringRef Name) {
 }
 
 SmallVector<std::string, 6> poly::namesOf(StringRef Symbol) {
-  SmallVector<std::string, 6> Names{
-      Symbol.str(), stableName(Symbol),
-      qualifiedName(Symbol.split(".llvm.").first.str())};
+  SmallVector<std::string, 6> Names{Symbol.str(), stableName(Symbol),
+                                    qualifiedName(Symbol)};
   std::string Plain = withoutTemplateArguments(Names.back());
   for (StringRef Rest = Plain; !Rest.empty(); Rest = Rest.split("::").second)
     Names.push_back(Rest.str());

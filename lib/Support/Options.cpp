@@ -120,21 +120,25 @@ static Error setPrinters(Options &Opts, StringRef Value) {
 }
 
 static constexpr OptionInfo Table[] = {
-    {"enable-poly", "", "Run Poly in the host's default pipelines",
+    {"enable-poly", "",
+     "Run Poly in the host's -O1 to -O3 pipelines, as a driver does",
      setSwitch<&Options::Enabled>},
     {"poly-target", "cpu|openmp|gpu|gpu-emulated|mpi",
-     "Run on one thread, OpenMP's threads, an NVIDIA GPU or MPI's ranks",
+     "Run on one thread, OpenMP's threads, an NVIDIA GPU or MPI's ranks "
+     "(default: cpu, or openmp under -fopenmp)",
      [](Options &Opts, StringRef Value) {
        return setChoice(Opts.Target, Value, TargetNames);
      }},
     {"poly-tiling",
      "auto|none|rect|wavefront|diamond|split|hexagonal|overlapped",
-     "The shape of tiles",
+     "The shape of tiles; one that does not apply gives auto and a remark "
+     "(default: auto)",
      [](Options &Opts, StringRef Value) {
        return parseName(Opts.Tiling, Value);
      }},
     {"poly-scheduler", "auto|original|pluto|feautrier",
-     "Where the order of loops comes from",
+     "Where the order of loops comes from (default: auto, the cost model's "
+     "choice)",
      [](Options &Opts, StringRef Value) {
        return parseName(Opts.Scheduler, Value);
      }},
@@ -147,19 +151,25 @@ static constexpr OptionInfo Table[] = {
     {"poly-bisect", "COUNT",
      "List each file's regions, and optimize only so many of them", setBisect},
     {"poly-force", "",
-     "Ignore profitability and size thresholds, never legality or budgets",
+     "For tests: ignore profitability and size thresholds, never legality or "
+     "budgets",
      setSwitch<&Options::Force>},
     {"poly-trace", "", "Make the program say which version of each region ran",
      setSwitch<&Options::Trace>},
     {"poly-collapse", "",
-     "Spread all parallel loops over a GPU's threads (on by default)",
+     "Spread all parallel loops over a GPU's threads, and not just the outer "
+     "two (default: on)",
      setSwitch<&Options::Collapse>},
-    {"poly-l1-cache", "BYTES", "The size of the first-level data cache",
+    {"poly-l1-cache", "BYTES",
+     "The first-level data cache that tiles are sized for (default: the "
+     "processor's)",
      setCacheSize<&Options::L1Bytes>},
-    {"poly-l2-cache", "BYTES", "The size of the second-level cache",
+    {"poly-l2-cache", "BYTES", "The same for the second level",
      setCacheSize<&Options::L2Bytes>},
     {"poly-budget", "COUNT",
-     "The isl operations that one stage may spend on one region", setBudget},
+     "The isl operations that one stage may spend on one region, which past "
+     "them stays as it was (default: 2000000)",
+     setBudget},
     {"poly-print", "regions,dependences,schedule,loops,ptx",
      "Print these stages' results on standard error", setPrinters},
     {"poly-report", "FOLDER",

@@ -8,7 +8,7 @@
 // RUN:     --implicit-check-not=http: --implicit-check-not=https:
 // CHECK: 1 of 1 nest optimized
 // CHECK: <a href="#nest0">&lt;img src=x&gt;.cpp:
-// CHECK: <section id="nest0"><h2>void heat&lt;float&gt;(
+// CHECK: <section id="nest0"><h2>heat&lt;float&gt; <
 // CHECK: // &lt;/pre&gt;&lt;script&gt;document.write("&amp;")&lt;/script&gt;
 // CHECK: <title>The iterations of step and x</title>
 // CHECK-SAME: <rect {{.*}}hsl(210 {{.*}}<rect {{.*}}hsl(347

@@ -44,6 +44,7 @@ svg { max-width: 100%; height: auto; }
 svg text { fill: var(--dim); font: 13px ui-monospace, monospace; }
 .dim, figcaption { color: var(--dim); font-weight: normal; }
 .good { color: var(--good); } .bad { color: var(--bad); }
+.down { writing-mode: vertical-rl; text-orientation: upright; }
 .near { stroke: currentColor; opacity: .3; }
 .own { stroke: var(--bad); stroke-width: 2; }
 </style>
@@ -73,8 +74,12 @@ private:
   using Point = std::pair<int64_t, int64_t>;
   static constexpr int64_t Cell = 24, Margin = 26;
 
-  int64_t x(Point P) const { return Margin + (P.second - Least.second) * Cell + Cell / 2; }
-  int64_t y(Point P) const { return Margin + (P.first - Least.first) * Cell + Cell / 2; }
+  int64_t x(Point P) const {
+    return Margin + (P.second - Least.second) * Cell + Cell / 2;
+  }
+  int64_t y(Point P) const {
+    return Margin + (P.first - Least.first) * Cell + Cell / 2;
+  }
   void printTiles(raw_ostream &OS) const;
   void printArrow(raw_ostream &OS, Point From, Point To, StringRef Class) const;
   void printArrows(raw_ostream &OS) const;
@@ -98,10 +103,11 @@ void Drawing::printTiles(raw_ostream &OS) const {
   // Turning by the golden angle keeps neighbours' hues apart.
   constexpr int64_t FirstHue = 210, Turn = 137;
   for (auto [At, Tile] : Tiles)
-    OS << formatv(R"svg(<rect x="{0}" y="{1}" width="{2}" height="{2}" fill="hsl({3} 70% 55% / .3)"/>)svg"
-                  R"svg(<circle cx="{4}" cy="{5}" r="2.2" fill="currentColor"/>)svg",
-                  x(At) - Cell / 2, y(At) - Cell / 2, Cell,
-                  (FirstHue + Tile * Turn) % 360, x(At), y(At));
+    OS << formatv(
+        R"svg(<rect x="{0}" y="{1}" width="{2}" height="{2}" fill="hsl({3} 70% 55% / .3)"/>)svg"
+        R"svg(<circle cx="{4}" cy="{5}" r="2.2" fill="currentColor"/>)svg",
+        x(At) - Cell / 2, y(At) - Cell / 2, Cell,
+        (FirstHue + Tile * Turn) % 360, x(At), y(At));
 }
 
 void Drawing::printArrow(raw_ostream &OS, Point From, Point To,
@@ -109,9 +115,10 @@ void Drawing::printArrow(raw_ostream &OS, Point From, Point To,
   constexpr double Gap = 4;
   double Across = double(x(To) - x(From)), Down = double(y(To) - y(From));
   double Cut = Gap / std::hypot(Across, Down);
-  OS << formatv(R"svg(<line class="{0}" x1="{1}" y1="{2}" x2="{3:f1}" y2="{4:f1}" marker-end="url(#tip)"/>)svg",
-                Class, x(From), y(From), double(x(To)) - Across * Cut,
-                double(y(To)) - Down * Cut);
+  OS << formatv(
+      R"svg(<line class="{0}" x1="{1}" y1="{2}" x2="{3:f1}" y2="{4:f1}" marker-end="url(#tip)"/>)svg",
+      Class, x(From), y(From), double(x(To)) - Across * Cut,
+      double(y(To)) - Down * Cut);
 }
 
 /// All that one point near the middle waits for, over the short dependences of
@@ -132,12 +139,13 @@ void Drawing::printArrows(raw_ostream &OS) const {
 }
 
 void Drawing::print(raw_ostream &OS) const {
-  OS << formatv(R"svg(<figure><svg role="img" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)svg"
-                R"svg(<title>The iterations of {2} and {3}</title>)svg"
-                R"svg(<text x="{4}" y="17">{3} &rarr;</text>)svg"
-                R"svg(<text transform="translate(8 {4}) rotate(90)">{2} &rarr;</text>)svg",
-                x(Most) + Cell / 2, y(Most) + Cell / 2, escaped(P.Outer),
-                escaped(P.Inner), Margin);
+  OS << formatv(
+      R"svg(<figure><svg role="img" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)svg"
+      R"svg(<title>The iterations of {2} and {3}</title>)svg"
+      R"svg(<text x="{4}" y="17">{3} &rarr;</text>)svg"
+      R"svg(<text class="down" x="14" y="{4}">{2}&darr;</text>)svg",
+      x(Most) + Cell / 2, y(Most) + Cell / 2, escaped(P.Outer),
+      escaped(P.Inner), Margin);
   printTiles(OS);
   printArrows(OS);
   OS << "</svg><figcaption>" << escaped(P.Caption)
@@ -189,9 +197,10 @@ static void printLoops(raw_ostream &OS, StringRef Loops) {
 }
 
 static void printSection(raw_ostream &OS, const NestReport &Nest, size_t Id) {
-  OS << formatv(R"(<section id="nest{0}"><h2>{1} <span class="dim">{2}</span></h2><p>{3}{4}.</p>)",
-                Id, escaped(Nest.Function), escaped(placeOf(Nest)),
-                verdict(Nest), escaped(Nest.Summary));
+  OS << formatv(
+      R"(<section id="nest{0}"><h2>{1} <span class="dim">{2}</span></h2><p>{3}{4}.</p>)",
+      Id, escaped(Nest.Function), escaped(placeOf(Nest)), verdict(Nest),
+      escaped(Nest.Summary));
   if (!Nest.Advice.empty())
     OS << "<p><b>Suggestion:</b> " << escaped(Nest.Advice) << ".</p>\n";
   printSource(OS, Nest);

@@ -10,6 +10,8 @@
 
 namespace poly {
 
+class SymbolNames;
+
 /// What the functions of a module share that have the same options.
 struct Assignment {
   Options Opts;
@@ -49,7 +51,7 @@ public:
 
 private:
   bool isReporting() const { return !Task.Opts.ReportFolder.empty(); }
-  void describePlan(NestReport &Nest);
+  void describePlan(NestReport &Nest, SymbolNames &Source);
 
   llvm::Function &F;
   Assignment &Task;

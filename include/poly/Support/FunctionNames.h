@@ -12,6 +12,9 @@ namespace poly {
 /// without the hashes and numbers that differ from build to build.
 std::string stableName(llvm::StringRef Symbol);
 
+/// The same without a result or parameters.
+std::string qualifiedName(llvm::StringRef Symbol);
+
 /// The symbol, its stable name, and that without its parameters, its template
 /// arguments and each of its scopes.
 llvm::SmallVector<std::string, 6> namesOf(llvm::StringRef Symbol);

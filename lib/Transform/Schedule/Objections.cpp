@@ -55,9 +55,11 @@ Error poly::objection(const Scop &S, const LoopNames &Loops,
   if (S.Arrays[Access.Array].Kind != Array::Storage::Local)
     for (auto [Sub, Value] : zip(Access.Subscripts, Left))
       Element += "[" + (Sub.Computed ? "..." : itostr(Value)) + "]";
-  return badSchedule(Asked.lineOf(Key),
-                     "'" + Key + "' would break a dependence: " + Before +
-                         Element + " before " + After + "it");
+  return badSchedule(
+      Asked.lineOf(Key),
+      "'" + Key + "' would break a dependence: " + Before + Element +
+          " before " + After + "it" +
+          (First.Location ? "" : " (-g gives arrays their names)"));
 }
 
 static bool allHave(const Part &P, RowId Id) {
