@@ -22,6 +22,8 @@ std::vector<std::string> poly::fallbacksOf(const Bindings &Ties,
   if (!Size.Suitable.is_null() &&
       isl_set_plain_is_universe(Size.Suitable.get()) != isl_bool_true)
     Add("a loop is too short to fill the vectors or blocks");
+  if (Size.NeedsThreads)
+    Add("there is no second thread");
   for (const model::Check &C : Assumed.Checks)
     Add(C.Failure);
   for (const model::Footprint &F : Assumed.Footprints) {

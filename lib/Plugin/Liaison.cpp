@@ -11,6 +11,7 @@
 #include "poly/Plugin/Complain.h"
 #include "poly/Support/Decline.h"
 #include "poly/Support/Remarks.h"
+#include "poly/Transform/Schedule/Resolve.h"
 
 #include "llvm/Support/Path.h"
 
@@ -131,6 +132,7 @@ void Liaison::describePlan(NestReport &Nest, SymbolNames &Source) {
     Nest.Chosen = toText(Named);
     Nest.Schedule = toText(User->Asked ? *User->Asked : Named);
   }
+  nameOtherLoops(Counters, S);
   Nest.Loops = loopsToC(*Planned, Counters, Inputs);
   Nest.Pictures = picturesOf(*Planned, User->Deps, Counters);
   if (Spent.failed())

@@ -452,6 +452,7 @@ Error Follower::run(Choice &Best) {
   if (User.Asked)
     if (Error Fault = loopNamesIn(*User.Asked, S).moveInto(User.Loops))
       return Fault;
+  nameOtherLoops(User.Loops, S);
   {
     Budget Spent(S.ctx(), Opts.Budget);
     for (auto [Root, From] : zip_equal(Best.Root.Children, Best.Origins))

@@ -26,13 +26,26 @@ Expected<Cluster> poly::statementsNamed(const Names &Given, const Scop &S,
   return Result;
 }
 
+void poly::nameOtherLoops(LoopNames &Loops, const Scop &S) {
+  for (const Statement &Stmt : S.Statements) {
+    Names &Own = Loops[Stmt.name()];
+    while (Own.size() < Stmt.depth()) {
+      std::string Name = "loop" + std::to_string(Own.size() + 1);
+      while (is_contained(Own, Name))
+        Name += '_';
+      Own.push_back(Name);
+    }
+    Own.resize(Stmt.depth());
+  }
+}
+
 Expected<LoopNames> poly::loopNamesIn(const RegionSchedule &Asked,
                                       const Scop &S) {
   LoopNames Loops;
   for (const NamedLoops &Given : Asked.Loops) {
     if (Given.Statement.empty()) {
       for (const Statement &Stmt : S.Statements)
-        Loops[Stmt.name()] = ArrayRef(Given.Loops).take_front(Stmt.depth());
+        Loops[Stmt.name()] = Given.Loops;
       continue;
     }
     Expected<Cluster> Named = statementsNamed({Given.Statement}, S, Given.Line);
@@ -45,13 +58,6 @@ Expected<LoopNames> poly::loopNamesIn(const RegionSchedule &Asked,
                                          Twine(Given.Loops.size()));
     Loops[Given.Statement] = Given.Loops;
   }
-  for (const Statement &Stmt : S.Statements)
-    for (Names &Own = Loops[Stmt.name()]; Own.size() < Stmt.depth();) {
-      std::string Name = "loop" + std::to_string(Own.size() + 1);
-      while (is_contained(Own, Name))
-        Name += '_';
-      Own.push_back(Name);
-    }
   return Loops;
 }
 

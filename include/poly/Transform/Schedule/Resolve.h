@@ -12,8 +12,11 @@
 
 namespace poly {
 
-/// The names that \p Asked gives to loops. The others are loop1, loop2 and so
-/// on, because the source's names are not known in every build.
+/// Gives each statement as many names as it has loops: loop1, loop2 and so on.
+void nameOtherLoops(LoopNames &Loops, const Scop &S);
+
+/// The names that \p Asked gives to loops. The source's are of no use here,
+/// because not every build knows them.
 llvm::Expected<LoopNames> loopNamesIn(const RegionSchedule &Asked,
                                       const Scop &S);
 
