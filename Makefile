@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 
 BUILD_PACKAGES = cmake ninja-build clang-22 llvm-22-dev libpolly-22-dev libomp-22-dev libopenmpi-dev
 TEST_PACKAGES = llvm-22-tools flang-22 libgtest-dev openmpi-bin python3
-BENCH_PACKAGES = gcc libopenblas-dev openmpi-bin python3
+BENCH_PACKAGES = gcc libhalide14-0-dev libopenblas-dev openmpi-bin python3
 PACKAGE_PACKAGES = dpkg-dev file
 TOOL_PACKAGES = ccache chromium ldc lld-22 meson mlir-22-tools $(PACKAGE_PACKAGES)
 LINT_PACKAGES = clang-format-22 clang-tidy-22 flake8 mypy libgtest-dev llvm-22-tools
@@ -55,6 +55,11 @@ bench: all
 	$(RANKS) model
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" routes
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" tune
+	$(COMPARE) compile bench/pipelines
+	$(COMPARE) time bench/pipelines --plain-only
+	$(COMPARE) time bench/pipelines --plain-only --threads 2
+	python3 -u bench/pipelines.py --bin "$(BUILD)/bin" halide
+	python3 -u bench/pipelines.py --bin "$(BUILD)/bin" memory
 
 gpu-bundle: all
 	@$(SETUP) python3

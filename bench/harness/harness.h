@@ -39,6 +39,8 @@ void digest_bytes(const void *data, long bytes);
 #endif
 
 #define KERNEL __attribute__((noinline))
+#ifndef TIMED
 #define TIMED(call) (timer_start(), (call), timer_stop())
+#endif
 
 #endif

@@ -50,6 +50,45 @@ static Motion::Walk classify(const Array &A, const Op &Access,
   return Bytes > 0 ? Motion::Walk::Forward : Motion::Walk::Backward;
 }
 
+static constexpr uint8_t MaxResampling = 4;
+
+/// How many adjacent elements a step moves on, if they are few.
+static uint8_t spacingOf(const Array &A, const Op &Access,
+                         ArrayRef<int64_t> Slopes) {
+  int64_t Bytes = 0, Each = int64_t(sizeInBytes(Access.Ty));
+  for (auto [Slope, Step] : zip(Slopes, A.Strides)) {
+    if (Slope && Step.Input)
+      return 0;
+    Bytes += Slope * Step.Factor;
+  }
+  return Bytes > 0 && Bytes % Each == 0 && Bytes / Each <= MaxResampling
+             ? Bytes / Each
+             : 0;
+}
+
+/// How many steps it takes to get to the next element, as in a[i / 2].
+static uint8_t repeatsOf(const Array &A, const Op &Access,
+                         const Direction &Step) {
+  if (A.Kind == Array::Storage::Local || A.Strides.back().Input ||
+      A.Strides.back().Factor != int64_t(sizeInBytes(Access.Ty)) ||
+      any_of(Access.Subscripts, [&](const Subscript &Sub) {
+        return Sub.Computed || (&Sub != &Access.Subscripts.back() &&
+                                slope(Sub.Affine, Step) != 0);
+      }))
+    return 0;
+  std::optional<isl::aff> Last = onlyPiece(Access.Subscripts.back().Affine);
+  for (uint8_t Repeats = 2; Last && Repeats <= MaxResampling; Repeats *= 2) {
+    isl::multi_aff Later = Last->domain_space().identity_multi_aff_on_domain();
+    for (auto [Counter, Change] : enumerate(Step))
+      Later = Later.set_at(
+          int(Counter), Later.at(int(Counter)).add_constant(Change * Repeats));
+    if (holds(
+            isl::pw_aff(compose(*Last, Later)).is_equal(Last->add_constant(1))))
+      return Repeats;
+  }
+  return 0;
+}
+
 /// Whether \p Value uses an element that the statement itself updates. Then it
 /// can change although no load moves.
 static bool evolves(const Statement &Stmt, OpId Value) {
@@ -83,6 +122,10 @@ std::vector<Motion> poly::motionAlong(const Scop &S, const Statement &Stmt,
       M.Path = Regular ? classify(S.Arrays[O.Array], O, M.Slopes)
                        : Motion::Walk::Irregular;
       M.Varies |= M.Path != Motion::Walk::Still;
+      if (M.Path == Motion::Walk::Strided)
+        M.Spacing = spacingOf(S.Arrays[O.Array], O, M.Slopes);
+      if (M.Path == Motion::Walk::Irregular)
+        M.Repeats = repeatsOf(S.Arrays[O.Array], O, Step);
     }
     Result.push_back(std::move(M));
   }

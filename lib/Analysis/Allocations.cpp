@@ -114,20 +114,22 @@ std::optional<Allocation> poly::allocationBehind(Value &Pointer,
   return Source ? traceAllocation(*Source, Finder) : std::nullopt;
 }
 
-bool Allocation::reaches(const BasicBlock &From,
+bool Allocation::reaches(const Instruction &From,
                          ArrayRef<Instruction *> Uses) const {
   SmallPtrSet<const Instruction *, 16> Wanted(from_range, Uses);
   auto Decides = [&](const Instruction &I) {
     return Wanted.contains(&I) || &I == Source ||
            (I.isLifetimeStartOrEnd() && I.getOperand(0) == Source);
   };
-  SmallSetVector<const BasicBlock *, 16> Reached;
-  Reached.insert(&From);
-  for (unsigned Next = 0; Next < Reached.size(); ++Next) {
-    const BasicBlock *Block = Reached[Next];
-    auto First = find_if(*Block, Decides);
+  SmallSetVector<const Instruction *, 16> Starts;
+  Starts.insert(&From);
+  for (unsigned Next = 0; Next < Starts.size(); ++Next) {
+    const BasicBlock *Block = Starts[Next]->getParent();
+    auto First =
+        std::find_if(Starts[Next]->getIterator(), Block->end(), Decides);
     if (First == Block->end())
-      Reached.insert_range(successors(Block));
+      for (const BasicBlock *Later : successors(Block))
+        Starts.insert(&Later->front());
     else if (Wanted.contains(&*First))
       return true;
   }

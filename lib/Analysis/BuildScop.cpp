@@ -174,6 +174,7 @@ static void attempt(Nest &N, ModelledRegion &Result) {
       [&] { settleContext(N); },
       [&] { findScratch(N, Values); },
       [&] { findAccesses(N, Values); },
+      [&] { findFolds(N, Values); },
       [&] { findRanges(N, Values); },
       [&] { dropOverwrittenHoists(N); },
       [&] { findShapes(N); },
@@ -186,6 +187,7 @@ static void attempt(Nest &N, ModelledRegion &Result) {
       [&] { dropOverwrittenHoists(N); },
       [&] { settleContext(N); },
       [&] { Result.Ties.Assumed = gatherAssumptions(N); },
+      [&] { checkOmissions(N); },
       [&] { Assembler(N, Result).run(std::move(Statements)); }};
   for (const std::function<void()> &Step : Steps)
     if (!N.hasFailed())
@@ -210,6 +212,11 @@ Expected<ModelledRegion> poly::buildScop(const Region &R, RegionFinder &Finder,
       return Exhausted;
     if (N.shouldRetry())
       continue;
+    if (N.hasFailed() && !Learned.Folds.empty()) {
+      Learned = Corrections();
+      Learned.MayFold = false;
+      continue;
+    }
     if (Error Reason = N.takeFailure())
       return Reason;
     return Result;

@@ -22,6 +22,10 @@ Indices::sides(ICmpInst &Compare, Place &At) {
   Polynomial A = evaluate(Left, At).Value, B = evaluate(Right, At).Value;
   if (Symbols.has(A, Symbol::Kind::Data) || Symbols.has(B, Symbol::Kind::Data))
     return ComparesLists ? listedSides(Compare, At) : std::nullopt;
+  if (std::optional<SymbolId> Base = Symbols.base(A);
+      Base && Symbols[*Base].K == Symbol::Kind::Scratch &&
+      isa<ConstantPointerNull>(Right))
+    return std::pair<Polynomial, Polynomial>(1, 0);
   if (Symbols.hasAddress(A) || Symbols.hasAddress(B)) {
     if (Left->getType()->isIntegerTy() && !Left->getType()->isIntegerTy(64))
       return std::nullopt;

@@ -21,7 +21,8 @@ static isl::set usefulInstances(const Scop &S, AccessId Store,
     return Stmt.Domain;
 
   isl::set Read = isl::set::empty(Stmt.Domain.space());
-  isl::set Lasting = S.Arrays[Write.Array].Kind == Array::Storage::Local
+  const Array &Written = S.Arrays[Write.Array];
+  isl::set Lasting = Written.Kind == Array::Storage::Local || Written.Dies
                          ? Read
                          : Stmt.Domain.intersect_params(S.Context);
   for (const Dependence &D : Deps) {

@@ -25,6 +25,7 @@ public:
 private:
   void visit(BasicBlock &IR, const Level &In);
   void visitLoop(Loop &Source, Block &Header);
+  Place &addRows(Loop &Source, Block &Header, const Fold &Into);
   Block &enter(BasicBlock &IR, const Level &In);
   void number(Block &B);
   void branch(Block &B);
@@ -115,7 +116,9 @@ bool DomainFinder::isSideExit(const Block &From, BasicBlock *To) const {
   const Level &In = *From.Where->In;
   if (In.Depth && In.Source->contains(To))
     return false;
-  return In.Depth <= 1 ? To != NextOnPath : !In.Parent->Source->contains(To);
+  const Level &Loop = In.Folded ? *In.Parent : In;
+  return Loop.Depth <= 1 ? To != NextOnPath
+                         : !Loop.Parent->Source->contains(To);
 }
 
 void DomainFinder::addEdge(Block &From, BasicBlock *To,
@@ -157,7 +160,8 @@ void DomainFinder::branch(Block &B, BranchInst &Branch) {
 
   const Loop *Source = At.In->Source;
   bool IsBound = Source && Source->isLoopExiting(B.IR);
-  isl::set True = IsBound && At.In->Listed
+  isl::set True = IsBound && At.In->Folded ? Values.endOfRow(Condition, At)
+                  : IsBound && At.In->Listed
                       ? Values.segmentExit(Branch, At)
                       : Values.condition(Condition, At, IsBound);
   if (True.is_null()) {
@@ -300,17 +304,40 @@ void DomainFinder::close(Level &L, Place &Before, size_t FirstPlace) {
   }
 }
 
+/// The outer of the two levels of a folded loop.
+Place &DomainFinder::addRows(Loop &Source, Block &Header, const Fold &Into) {
+  Place &Outside = *Header.Where;
+  Level &L =
+      N.Levels.emplace_back(Outside.In, Outside.depth() + 1, &Source, &Header);
+  L.Last = Into.Rows - 1;
+  L.IsComplete = true;
+  N.require(Into.Rows, 1, SymbolTable::MaxCounter, Outside, failure::Empty);
+  Polynomial Row = N.Symbols.counter(L.Depth);
+  isl::set Domain = atDepth(Outside.Domain, L.Depth);
+  for (const Polynomial &Room : {Row, L.Last - Row})
+    Domain =
+        Domain.intersect(whereNonNegative(N.Symbols.affine(Room, L.Depth)));
+  return N.addPlace(&L, Domain);
+}
+
 void DomainFinder::visitLoop(Loop &Source, Block &Header) {
-  Place &Before = *Header.Where;
+  Place &Outside = *Header.Where;
+  auto Folded = N.Learned.Folds.find(&Source);
+  bool IsFolded = Folded != N.Learned.Folds.end();
+  Place &Before = IsFolded ? addRows(Source, Header, Folded->second) : Outside;
+  Level &Around = N.Levels.back();
   Level &L = N.Levels.emplace_back(Before.In, Before.depth() + 1, &Source);
   L.Header = &Header;
   size_t FirstPlace = N.Places.size();
   Header.Where = &N.addPlace(&L, atDepth(Before.Domain, L.Depth));
   number(Header);
-  if (L.Depth == 1 && N.R.Loops.size() == 1)
+  if (L.Depth == 1 && N.R.Path.size() == 1)
     Values.followRecords(L);
-  Values.findSegment(L);
-  if (!L.Listed)
+  if (IsFolded)
+    L.Folded = Folded->second;
+  else
+    Values.findSegment(L);
+  if (!L.Listed && !L.Folded)
     L.First = Values.naturalStart(L);
   Header.Where->Domain = Header.Where->Domain.intersect(whereNonNegative(
       N.affine(N.Symbols.counter(L.Depth) - L.First, *Header.Where)));
@@ -322,6 +349,12 @@ void DomainFinder::visitLoop(Loop &Source, Block &Header) {
     visit(*IR, L);
   if (!N.hasFailed())
     close(L, Before, FirstPlace);
+  if (!IsFolded)
+    return;
+  Around.End = N.Now += Nest::Spacing;
+  for (Edge *E : Open)
+    if (E->Where == &Before)
+      E->Where = &Outside;
 }
 
 void DomainFinder::visit(BasicBlock &IR, const Level &In) {

@@ -50,6 +50,11 @@ public:
   /// Assumes that \p V equals \p Truth. Fails if that depends on data.
   bool assume(llvm::Value *V, bool Truth, Place &At, llvm::StringRef Failure);
 
+  // Folding.cpp
+  /// The latch's \p Condition in a folded loop, as that of its columns. Null
+  /// unless the loop ends after exactly its rows times its columns.
+  isl::set endOfRow(llvm::Value *Condition, Place &At);
+
   // Inductions.cpp
   /// The first counter value that makes \p L's subscripts plainest.
   Polynomial naturalStart(const Level &L);

@@ -226,7 +226,10 @@ std::optional<Index> Indices::induction(PHINode &Phi) {
   const APInt *Constant;
   bool KeepsSign = match(Next, m_NSWAdd(m_Specific(&Phi), m_APInt(Constant))) &&
                    *Step == Constant->getSExtValue();
-  Index Result{First->Value + *Step * (Symbols.counter(L.Depth) - L.start()),
+  Polynomial Done = Symbols.counter(L.Depth) - L.start();
+  if (L.Folded)
+    Done += Symbols.counter(L.Depth - 1) * L.Folded->Columns;
+  Index Result{First->Value + *Step * Done,
                N.Layout.getTypeSizeInBits(Phi.getType()) == 64 ||
                    (First->IsExtended && (KeepsSign || Step->isZero()))};
   Inductions[&Phi] = {Result, *Step};

@@ -50,6 +50,7 @@ SmallVector<Instruction *> Nest::instructions() const {
   for (const Block &B : drop_end(drop_begin(Blocks)))
     if (!B.Entries.empty())
       append_range(All, make_pointer_range(*B.IR));
+  erase_if(All, [&](const Instruction *I) { return R.Omitted.contains(I); });
   return All;
 }
 

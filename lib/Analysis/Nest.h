@@ -36,6 +36,11 @@ struct ListedBounds {
   Polynomial last() const { return Start + Count - 1; }
 };
 
+/// A loop that is taken for two, over rows and over the columns of each.
+struct Fold {
+  Polynomial Rows, Columns;
+};
+
 /// A loop, or the region itself at depth zero.
 struct Level {
   const Level *Parent = nullptr;
@@ -49,6 +54,8 @@ struct Level {
   bool IsComplete = false;
   /// If set, First and Last only enclose the counter's values.
   std::optional<ListedBounds> Listed;
+  /// Set for the columns. The parent is then the rows of the same loop.
+  std::optional<Fold> Folded;
 
   const Polynomial &start() const { return Listed ? Listed->Start : First; }
   const Level *ancestorAt(unsigned Wanted) const;
@@ -218,6 +225,8 @@ struct Corrections {
   /// The step of a header phi, or nothing if it is no induction variable.
   llvm::DenseMap<const llvm::PHINode *, std::optional<Polynomial>> Steps;
   llvm::SmallPtrSet<const llvm::Instruction *, 4> Overwritten;
+  llvm::DenseMap<const llvm::Loop *, Fold> Folds;
+  bool MayFold = true;
 };
 
 /// What the trace says when an assumption fails.

@@ -126,6 +126,8 @@ static Role roleOfCall(const CallBase &Call, const TargetLibraryInfo &Library) {
 }
 
 Role RegionFinder::roleOf(const Instruction &I) const {
+  if (Bookkeeping.contains(&I))
+    return Role::Hint;
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return bracketsIteration(I, Loops) ? Role::Hint
                                        : roleOfCall(*Call, Library);
@@ -150,6 +152,11 @@ bool RegionFinder::managesMemory(const BasicBlock *Block) const {
     return is_contained({Role::Allocates, Role::Frees, Role::UsesDescriptors},
                         roleOf(I));
   });
+}
+
+bool RegionFinder::mayLieBetweenLoops(const Instruction &I) const {
+  return is_contained({Role::Pure, Role::Hint, Role::Access, Role::SetsErrno},
+                      roleOf(I));
 }
 
 static std::string whyUnsupported(const Instruction &I) {
@@ -348,13 +355,42 @@ bool RegionFinder::isColdCopy(const Loop &L) {
   return false;
 }
 
+static bool findsNull(const Value *Condition) {
+  const Value *Left, *Right;
+  if (match(Condition, m_LogicalOr(m_Value(Left), m_Value(Right))))
+    return findsNull(Left) || findsNull(Right);
+  return match(Condition,
+               m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(Left), m_Zero())) &&
+         Left->getType()->isPointerTy();
+}
+
+/// Allocations succeed, and containers are not so short as to skip them.
+BasicBlock *RegionFinder::bookkeepingSuccessor(BasicBlock &Block) const {
+  Value *Condition;
+  BasicBlock *Then, *Else;
+  if (Bookkeeping.empty() ||
+      !match(Block.getTerminator(), m_Br(m_Value(Condition), Then, Else)))
+    return nullptr;
+  auto Keeps = [&](const BasicBlock *Side) {
+    return Side->getSinglePredecessor() &&
+           any_of(*Side, [&](const Instruction &I) {
+             return Bookkeeping.contains(&I);
+           });
+  };
+  return findsNull(Condition) || Keeps(Else) ? Else
+         : Keeps(Then)                       ? Then
+                                             : nullptr;
+}
+
 BasicBlock *RegionFinder::likelySuccessor(BasicBlock &Block) {
+  if (auto *Allocation = dyn_cast<InvokeInst>(Block.getTerminator()))
+    return Allocation->getNormalDest();
   BasicBlock *Likely = nullptr;
   for (BasicBlock *Next : successors(&Block)) {
     if (Next == Likely || Next == coldSuccessor(Block) || isDeadEnd(Next))
       continue;
     if (Likely)
-      return nullptr;
+      return bookkeepingSuccessor(Block);
     Likely = Next;
   }
   return Likely;
@@ -385,10 +421,11 @@ Expected<Region> RegionFinder::regionFrom(Loop &First, unsigned MaxLoops) {
     Instructions += instructionsIn(*L);
     bool StandsAlone = any_of(
         L->blocks(), [&](const BasicBlock *B) { return managesMemory(B); });
-    if (L != &First && (StandsAlone || R.Loops.size() == MaxLoops ||
-                        Instructions > MaxInstructions ||
-                        isKeptOriginal(*L) != isKeptOriginal(First) ||
-                        errorToBool(screen(*L))))
+    if (L != &First &&
+        (StandsAlone || R.Loops.size() == MaxLoops ||
+         Instructions > MaxInstructions * std::max(1U, MaxLoops / 16) ||
+         isKeptOriginal(*L) != isKeptOriginal(First) ||
+         errorToBool(screen(*L))))
       break;
     R.Loops.push_back(L);
     R.Path.assign(Path.begin(), Path.end());

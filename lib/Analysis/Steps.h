@@ -26,11 +26,16 @@ void findRanges(Nest &N, Indices &Values);
 /// Starts again if the nest evidently writes what was taken to be fixed.
 void dropOverwrittenHoists(Nest &N);
 
+/// Starts again if a flat loop is better taken for one over rows and columns.
+void findFolds(Nest &N, Indices &Values);
+
 /// Turns addresses into the subscripts of arrays.
 void findShapes(Nest &N);
 
 /// Marks the arrays that die in the region, and says what they hold on entry.
 void findTemporaries(Nest &N);
+/// Makes sure that only affine accesses go to the allocations that are omitted.
+void checkOmissions(Nest &N);
 
 /// Finds the values that later code uses, and stores them.
 void findLiveOuts(Nest &N, Indices &Values);

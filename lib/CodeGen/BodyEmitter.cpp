@@ -6,6 +6,7 @@
 #include "poly/CodeGen/EmitDot.h"
 #include "poly/CodeGen/Errno.h"
 #include "poly/CodeGen/RareCalls.h"
+#include "poly/CodeGen/Streaming.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 
@@ -151,6 +152,38 @@ Value *BodyEmitter::marked(Value *Access, const Op &O) {
   return Access;
 }
 
+/// Reads nothing before the first lane's element, or past the last one's.
+Value *BodyEmitter::loadResampled(OpId Id) {
+  const Op &O = Stmt.Ops[Id];
+  const Motion &Moves = Shape.Along->Motions[Id];
+  auto Load = [&](unsigned Count, Value *Pointer) {
+    return marked(F.B.CreateAlignedLoad(FixedVectorType::get(O.Ty, Count),
+                                        Pointer, O.Alignment),
+                  O);
+  };
+  SmallVector<Value *, 4> Pieces;
+  unsigned Width = Shape.Width, Spacing = Moves.Spacing;
+  if (Moves.Repeats && Width % Moves.Repeats == 0) {
+    for (unsigned Lane : seq<unsigned>(Moves.Repeats))
+      Pieces.push_back(
+          Load(Width / Moves.Repeats, addressAt(Id, F.constant(Lane))));
+    return F.B.CreateShuffleVector(
+        concatenateVectors(F.B, Pieces),
+        createInterleaveMask(Width / Moves.Repeats, Moves.Repeats));
+  }
+  if (!Spacing || Spacing > Width)
+    return nullptr;
+  unsigned LastPiece = (Spacing - 1) * Width, Back = Spacing - 1;
+  for (unsigned Start = 0; Start <= LastPiece; Start += Width)
+    Pieces.push_back(Load(
+        Width, F.B.CreateConstGEP1_64(O.Ty, address(Id),
+                                      Start - (Start == LastPiece) * Back)));
+  SmallVector<int, 16> Lanes = createStrideMask(0, Spacing, Width);
+  for (int &Lane : Lanes)
+    Lane += Lane >= int(LastPiece) ? int(Back) : 0;
+  return F.B.CreateShuffleVector(concatenateVectors(F.B, Pieces), Lanes);
+}
+
 Value *BodyEmitter::load(OpId Id, Value *Guard) {
   const Op &O = Stmt.Ops[Id];
   auto Scalar = [&](Value *Pointer) {
@@ -166,6 +199,10 @@ Value *BodyEmitter::load(OpId Id, Value *Guard) {
 
   Type *Ty = widen(O.Ty);
   Value *Zero = Constant::getNullValue(Ty);
+  if (Value *Resampled = Guard || Shape.Active || Shape.Width == 1
+                             ? nullptr
+                             : loadResampled(Id))
+    return Resampled;
   if (Path == Walk::Strided && !Guard && (!Shape.Active || Shape.Safe)) {
     Value *Gathered = PoisonValue::get(Ty);
     for (unsigned Lane : seq(Shape.Width))
@@ -196,7 +233,8 @@ Value *BodyEmitter::load(OpId Id, Value *Guard) {
 void BodyEmitter::store(OpId Id, Value *Stored, Value *Guard) {
   const Op &O = Stmt.Ops[Id];
   auto Plain = [&](Value *V, Value *Pointer) {
-    marked(F.B.CreateAlignedStore(V, Pointer, O.Alignment), O);
+    return cast<StoreInst>(
+        marked(F.B.CreateAlignedStore(V, Pointer, O.Alignment), O));
   };
   if (Shape.Width == 1)
     return F.ifThen(Guard ? Guard : F.B.getTrue(),
@@ -225,20 +263,21 @@ void BodyEmitter::store(OpId Id, Value *Stored, Value *Guard) {
   }
   Value *Lowest =
       addressAt(Id, F.constant(Path == Walk::Forward ? 0 : Shape.Width - 1));
+  auto Whole = [&] { return Plain(Stored, Lowest); };
+  if (!Mask && What.Streams && What.Streams->Bypass == Id)
+    return storeBypassing(F, Whole);
   if (!Mask)
-    return Plain(Stored, Lowest);
+    return void(Whole());
   auto Masked = [&] {
     marked(F.B.CreateMaskedStore(Stored, Lowest, O.Alignment, Mask), O);
   };
   if (Guard || !Shape.IsOftenWhole || F.U.M.masks(1))
     return Masked();
   // Without mask registers, a masked store takes dozens of cycles.
-  F.ifThen(
-      F.B.CreateAnd(
-          F.B.CreateICmpSLE(Shape.Active->First, F.constant(0)),
-          F.B.CreateICmpSGE(Shape.Active->Last, F.constant(Shape.Width - 1))),
-      [&] { Plain(Stored, Lowest); },
-      [&] { F.ifThen(F.holdsAny(*Shape.Active), Masked); });
+  F.ifThen(F.B.CreateAnd(F.B.CreateICmpSLE(Shape.Active->First, F.constant(0)),
+                         F.B.CreateICmpSGE(Shape.Active->Last,
+                                           F.constant(Shape.Width - 1))),
+           Whole, [&] { F.ifThen(F.holdsAny(*Shape.Active), Masked); });
 }
 
 Value *BodyEmitter::guardOf(const Op &O) {
@@ -361,6 +400,8 @@ Value *BodyEmitter::value(OpId Id) {
 
 void BodyEmitter::run(Consumer Consume) {
   F.locate(Stmt.Location);
+  if (What.Streams && Shape.Width > 1 && !Shape.Active)
+    prefetchAhead(F, What, Counters);
   for (auto [Id, O] : enumerate(Stmt.Ops)) {
     if (O.SetsErrno)
       value(Id);

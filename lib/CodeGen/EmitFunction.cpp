@@ -4,6 +4,8 @@
 #include "poly/CodeGen/Emitters.h"
 #include "poly/CodeGen/Errno.h"
 #include "poly/CodeGen/Shadows.h"
+#include "poly/CodeGen/Slots.h"
+#include "poly/CodeGen/Streaming.h"
 #include "poly/Support/Decline.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -24,6 +26,7 @@ static void emitLoops(Frame &F, const Plan &P, Value *Result) {
   Value *TeamBytes = P.Forks ? prepareTeams(F, Names) : F.constant(0);
   auto Run = [&] {
     emit(F, F.U.Loops.Root);
+    drainStreams(F);
     Value *Alone = F.B.getInt8(to_underlying(Ran::Alone));
     F.B.CreateStore(
         P.Forks
@@ -36,7 +39,8 @@ static void emitLoops(Frame &F, const Plan &P, Value *Result) {
     return Run();
 
   uint64_t SharedBytes = F.U.Loops.SharedBytes;
-  Value *Bytes = F.plus(F.B.CreateAdd(TeamBytes, layOutShadows(F, Names)),
+  Value *BeforeSlots = F.B.CreateAdd(TeamBytes, layOutShadows(F, Names));
+  Value *Bytes = F.plus(F.B.CreateAdd(BeforeSlots, layOutSlots(F, Names)),
                         int64_t(SharedBytes + Machine::LineBytes));
   Type *Size = F.B.getIntPtrTy(F.Fn->getDataLayout());
   Value *Memory = F.valueIf(packsFit(F, F.U.Loops.Root), [&] {
@@ -49,6 +53,7 @@ static void emitLoops(Frame &F, const Plan &P, Value *Result) {
     Names.bind(Frame::Scratch, F.B.CreatePtrAdd(Memory, Padding));
     bindTeamScratch(Names, F.scratch(SharedBytes));
     bindShadows(F, Names, F.B.CreatePtrAdd(F.scratch(SharedBytes), TeamBytes));
+    bindSlots(F, Names, F.B.CreatePtrAdd(F.scratch(SharedBytes), BeforeSlots));
     Run();
     F.call("free", F.B.getVoidTy(), Memory);
   });
@@ -104,6 +109,8 @@ static Error emitUnit(Unit &U, const Plan &P, const Budget &Spent) {
 
 Expected<Function *> poly::emitFunction(const Plan &P, Function &Original,
                                         const Machine &M, const Options &Opts) {
+  if (!hasAllSlots(P))
+    return decline("the plan has no memory for a temporary");
   Budget Spent(P.Source.ctx(), Opts.Budget);
   loopir::Program Loops = loopir::lower(P);
   if (Error E = Spent.check("generating the loops"))

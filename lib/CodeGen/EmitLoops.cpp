@@ -3,6 +3,8 @@
 #include "poly/CodeGen/Addresses.h"
 #include "poly/CodeGen/BodyEmitter.h"
 #include "poly/CodeGen/Emitters.h"
+#include "poly/CodeGen/Slots.h"
+#include "poly/CodeGen/Streaming.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -93,13 +95,18 @@ struct Emitter {
   void operator()(const Declare &D) {
     F.U.LocalStrides[D.Array] = D.Strides;
     Frame::Scope Names(F);
-    Names.bind(bufferName(D.Array),
-               D.Strides.empty() ? oneElement(D.Array) : F.scratch(D.Offset));
+    if (F.U.S.Arrays[D.Array].LacksMemory)
+      bindOwnCopy(F, Names, D.Array);
+    else
+      Names.bind(bufferName(D.Array),
+                 D.Strides.empty() ? oneElement(D.Array) : F.scratch(D.Offset));
     emit(F, Children[0], Intercept);
   }
 
   void operator()(const VectorFor &V) {
-    V.Shape.SweptRows ? emitSweep(F, V) : emit(F, V);
+    emitStream(F, V, [&](const VectorFor &Part) {
+      Part.Shape.SweptRows ? emitSweep(F, Part) : emit(F, Part);
+    });
   }
   void operator()(const Strips &Node) { emit(F, Node, Children[0]); }
   void operator()(const Fork &Node) { emit(F, Node, Children[0]); }

@@ -11,6 +11,7 @@
 #include "poly/CodeGen/Errno.h"
 #include "poly/CodeGen/Partials.h"
 #include "poly/CodeGen/Shares.h"
+#include "poly/CodeGen/Streaming.h"
 
 #include "llvm/IR/Module.h"
 
@@ -20,7 +21,8 @@ using namespace poly::loopir;
 
 static constexpr StringLiteral MaxThreads = "_maxThreads", Forked = "_forked",
                                TeamScratch = "_teamScratch",
-                               Threads = "_threads", NextTile = "_nextTile";
+                               Threads = "_threads", NextTile = "_nextTile",
+                               ThreadNumber = "_thread";
 /// Tiles for each thread where they differ in work or wait for each other.
 static constexpr int64_t UnevenTiles = 4;
 
@@ -56,6 +58,8 @@ void poly::bindTeamScratch(Frame::Scope &Names, Value *Memory) {
 }
 
 Value *poly::maxThreads(Frame &F) { return F.Names.at(MaxThreads); }
+
+Value *poly::threadNumber(Frame &F) { return F.Names.at(ThreadNumber); }
 
 Value *poly::ranWithTeam(Frame &F) {
   return F.B.CreateIsNotNull(
@@ -180,12 +184,14 @@ static Function *emitWorker(Frame &Parent, const Fork &Node, const Code &Body,
 
   Value *Thread = F.B.CreateSExt(
       F.B.CreateLoad(F.B.getInt32Ty(), Worker->getArg(1)), F.B.getInt64Ty());
+  F.Names[ThreadNumber] = Thread;
   if (F.U.Loops.PrivateBytes)
     F.Names[Frame::Scratch] = scratchOf(F, Thread);
   Frame::Scope Copies(F);
   for (const Partial &Copy : Node.Partials)
     bindPartial(F, Copies, Copy, F.Names.at(Frame::Scratch));
   emitShare(F, Node, Thread, Body);
+  drainStreams(F);
   flushDomainErrors(F);
   F.B.CreateRetVoid();
   return Worker;

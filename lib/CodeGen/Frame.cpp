@@ -50,7 +50,8 @@ Function *Unit::addFunction(FunctionType *Ty, const Twine &Suffix) {
 Function *Unit::addEntry(const Twine &Suffix) {
   SmallVector<Type *> Types;
   for (const Input &In : S.Inputs)
-    Types.push_back(In.Ty);
+    if (!In.IsInternal)
+      Types.push_back(In.Ty);
   Type *Byte = Type::getInt8Ty(Original.getContext());
   return addFunction(FunctionType::get(Byte, Types, false), Suffix);
 }
@@ -67,6 +68,9 @@ void Unit::declareAliasScopes() {
                              !Loops.Shadows.contains(Id)
                          ? Scratch
                          : Builder.createAnonymousAliasScope(Domain, A.Name));
+  for (const Slot &Each : Loops.Slots)
+    for (const Slot::Tenant &T : Each.Tenants)
+      Scopes[T.Array] = Scopes[Each.Tenants.front().Array];
   Scopes.push_back(Scratch);
   for (Metadata *Own : Scopes) {
     SmallVector<Metadata *> Others = Scopes;

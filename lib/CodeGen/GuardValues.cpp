@@ -172,7 +172,9 @@ Value *Guard::allocate(SymbolId Id) {
     test(B.CreateIsNotNull(Memory), "no scratch memory");
     return Memory;
   }
-  return nullptr;
+  // An omitted allocation is only ever compared. It lies where no memory does.
+  constexpr uint64_t Nowhere = uint64_t(1) << 62, Apart = uint64_t(1) << 48;
+  return B.CreateIntToPtr(B.getInt64(Nowhere + Id * Apart), B.getPtrTy());
 }
 
 void Guard::release() {

@@ -270,4 +270,8 @@ Code Lowerer::lower(const Nest &N, bool MaySeparate) {
   return Lowered;
 }
 
-Program loopir::lower(const Plan &P) { return Lowerer(P.Source).run(P.Root); }
+Program loopir::lower(const Plan &P) {
+  Program Result = Lowerer(P.Source).run(P.Root);
+  Result.Slots = P.Slots;
+  return Result;
+}

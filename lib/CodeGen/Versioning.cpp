@@ -183,7 +183,7 @@ void Installer::rejoin(ArrayRef<Value *> LiveOuts) {
   BasicBlock *Done = B.GetInsertBlock();
   SmallSetVector<BasicBlock *, 4> Ends;
   for (BasicBlock *From : predecessors(R.Exit))
-    if (R.Loops.back()->contains(From))
+    if (From == R.Path.back() || R.Loops.back()->contains(From))
       Ends.insert(From);
   Ends.insert(Done);
   B.CreateBr(R.Exit);

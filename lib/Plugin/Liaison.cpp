@@ -46,7 +46,7 @@ void Liaison::begin(const Region &R, const Scop &S, bool IsShown) {
   Planned.reset();
   if (!IsShown || (!Task.Steering && !isReporting()))
     return;
-  Named = entryNaming(F, LoopNumbers.lookup(R.Path.front()), S);
+  Named = entryNaming(F, LoopNumbers.lookup(R.Loops.front()->getHeader()), S);
   bool IsFirst = !std::exchange(HasMetRegion, true);
   const RegionSchedule *Asked =
       Task.Steering ? Task.Steering->find(F, Named, IsFirst) : nullptr;

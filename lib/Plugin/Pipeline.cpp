@@ -2,6 +2,7 @@
 
 #include "poly/Plugin/Pipeline.h"
 #include "poly/Analysis/BuildScop.h"
+#include "poly/Analysis/Chains.h"
 #include "poly/CodeGen/EmitFunction.h"
 #include "poly/CodeGen/Gpu/EmitOffload.h"
 #include "poly/CodeGen/Mpi/EmitRegion.h"
@@ -14,6 +15,7 @@
 #include "poly/Transform/Gpu/Offload.h"
 #include "poly/Transform/Mpi/Distribute.h"
 #include "poly/Transform/Optimize.h"
+#include "poly/Transform/Pipelines/Inlining.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/Module.h"
@@ -21,6 +23,9 @@
 
 using namespace llvm;
 using namespace poly;
+
+/// Only temporaries tie more loops together.
+static constexpr unsigned MaxSequence = 10;
 
 /// How many times --poly-budget one function may spend.
 static uint64_t budgetsFor(poly::Target Where) {
@@ -56,6 +61,7 @@ private:
   void spend(uint64_t Amount) { Allowance -= std::min(Allowance, Amount); }
   void analyse();
   void visitLoopsIn(BasicBlock *ParentHeader);
+  bool optimizeChain(llvm::Loop &First);
   void visit(BasicBlock *Header, bool HasLaterNest);
 
   Function &F;
@@ -66,8 +72,11 @@ private:
   LoopInfo Loops;
   Liaison User;
   std::optional<RegionFinder> Finder;
+  std::vector<Allocation> Temporaries;
   /// The headers of loops that have failed as part of a sequence.
   SmallPtrSet<BasicBlock *, 8> Alone;
+  /// And as part of a chain.
+  SmallPtrSet<BasicBlock *, 8> Unchained;
   /// What the function may still cost, in isl operations of the usual kind.
   uint64_t Allowance;
   bool HasChanged = false;
@@ -93,13 +102,14 @@ Error FunctionOptimizer::optimizeRegion(const Region &R, bool MayGuess) {
   if (Error Reason = addVersions(R, std::move(Model->Program), Versions))
     return Reason;
   User.end(Model->Ties, Versions.back().Size);
+  BasicBlock *Header = R.Loops.front()->getHeader();
   installVersions(R, Model->Ties, Versions, Opts);
   HasChanged = true;
   analyse();
   if (Model->IsGuess)
-    addGeneralVersion(R.Path.front(), R.Loops.size());
+    addGeneralVersion(Header, R.Loops.size());
   if (Model->IsBold && MayGuess)
-    visitLoopsIn(R.Path.front());
+    visitLoopsIn(Header);
   return Error::success();
 }
 
@@ -132,7 +142,8 @@ static unsigned slowness(const Region &R, const Scop &S) {
       for (const Subscript &Sub : O.Subscripts)
         Divisions += !Sub.Computed && holds(Sub.Affine.involves_locals());
   return std::max<unsigned>(
-      {1, Divisions > ManyDivisions ? 4U : 1U, unsigned(R.Loops.size()) / 3});
+      {1, Divisions > ManyDivisions ? 4U : 1U,
+       std::min<unsigned>(R.Loops.size(), MaxSequence) / 3});
 }
 
 Error FunctionOptimizer::addVersions(const Region &R, Scop S,
@@ -187,7 +198,9 @@ Error FunctionOptimizer::addGpuVersion(const Region &R, const Scop &S,
   if (!S.Segments.empty())
     return decline("a loop's bounds depend on data");
   Machine M = machineFor(F, Opts);
-  Expected<gpu::Plan> Best = gpu::offload(S, M, Opts);
+  Scop Inlined = S;
+  inlineStages(Inlined, Opts.Budget);
+  Expected<gpu::Plan> Best = gpu::offload(Inlined, M, Opts);
   if (!Best)
     return Best.takeError();
   Expected<Function *> Generated =
@@ -225,12 +238,40 @@ void FunctionOptimizer::analyse() {
   Loops.releaseMemory();
   Loops.analyze(Dominators);
   Finder.emplace(Dominators, Loops, Library);
+  if (!Loops.empty())
+    Temporaries = findLargeObjects(F, *Finder);
+}
+
+bool FunctionOptimizer::optimizeChain(llvm::Loop &First) {
+  if (isKeptOriginal(First) || Unchained.contains(First.getHeader()) ||
+      Finder->isColdCopy(First))
+    return false;
+  // Only plans for this processor find memory for their temporaries.
+  bool Omits = Opts.Target == Target::Cpu || Opts.Target == Target::OpenMP;
+  std::optional<Chain> Found =
+      findChain(*Finder, Temporaries, First, MaxSequence, Omits);
+  if (!Found)
+    return false;
+  for (const llvm::Loop *Member : Found->Whole.Loops)
+    Unchained.insert(Member->getHeader());
+  // The work on a chain is about linear in its length.
+  Allowance += Opts.Budget * (Found->Whole.Loops.size() / (MaxSequence / 2));
+  BasicBlock *Header = First.getHeader();
+  IsolatedChain Isolated(std::move(*Found), Dominators, Loops);
+  Finder.emplace(Dominators, Loops, Library);
+  bool HasFailed =
+      errorToBool(optimizeRegion(Isolated.region(), /*MayGuess=*/true));
+  if (isKeptOriginal(*Loops.getLoopFor(Header)))
+    Isolated.keep();
+  Finder.emplace(Dominators, Loops, Library);
+  return !HasFailed;
 }
 
 void FunctionOptimizer::visit(BasicBlock *Header, bool HasLaterNest) {
-  constexpr unsigned MaxSequence = 10;
   auto IsNest = [](const llvm::Loop *L) { return !L->isInnermost(); };
   llvm::Loop &L = *Loops.getLoopFor(Header);
+  if (optimizeChain(L))
+    return;
   // LLVM's own passes see to single loops.
   if (isKeptOriginal(L) || (!IsNest(&L) && !HasLaterNest))
     return;
@@ -274,6 +315,8 @@ void FunctionOptimizer::visitLoopsIn(BasicBlock *ParentHeader) {
 
 bool FunctionOptimizer::run() {
   User.numberLoops(Finder.emplace(Dominators, Loops, Library));
+  if (!Loops.empty())
+    Temporaries = findLargeObjects(F, *Finder);
   visitLoopsIn(nullptr);
   User.finish(Loops);
   if (HasChanged && verifyFunction(F, &errs()))

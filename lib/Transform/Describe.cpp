@@ -79,7 +79,7 @@ void poly::describe(Plan &P, const Options &Opts, StringRef Obstacle) {
     Features.emplace_back("dot products");
   P.Summary = Features.empty() ? "a new loop order" : join(Features, ", ");
   P.Forks = P.Root.contains([](const Nest &N) { return N.as<Team>(); });
-  P.Allocates = P.Root.contains([](const Nest &N) {
+  P.Allocates = !P.Slots.empty() || P.Root.contains([](const Nest &N) {
     const auto *T = N.as<RegisterTile>();
     const auto *B = N.as<Buffer>();
     const auto *Threads = N.as<Team>();

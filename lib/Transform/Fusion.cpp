@@ -37,7 +37,7 @@ public:
   Chooser(Scop &S, const Dependences &Deps, const Machine &M,
           const Options &Opts);
 
-  Expected<Choice> run();
+  Expected<Choice> run(unsigned Count);
 
 private:
   void consider(const Cluster &Group, Scheduler Algorithm, Strategy How,
@@ -228,8 +228,8 @@ void Chooser::fuseWithLater(const Part &Whole, unsigned First,
       return;
 }
 
-Expected<Choice> Chooser::run() {
-  Cluster All = to_vector<4>(seq<StatementId>(S.Statements.size()));
+Expected<Choice> Chooser::run(unsigned Count) {
+  Cluster All = to_vector<4>(seq<StatementId>(Count));
   Rows SourceRows = schedule(S, All, Deps, Scheduler::Original);
   Setting Env{S, M, Opts, SourceRows, NominalExtent};
   Choice Result;
@@ -284,6 +284,7 @@ Expected<Choice> Chooser::run() {
 }
 
 Expected<Choice> poly::chooseLoops(Scop &S, const Dependences &Deps,
-                                   const Machine &M, const Options &Opts) {
-  return Chooser(S, Deps, M, Opts).run();
+                                   const Machine &M, const Options &Opts,
+                                   std::optional<unsigned> Count) {
+  return Chooser(S, Deps, M, Opts).run(Count.value_or(S.Statements.size()));
 }

@@ -139,6 +139,9 @@ static double accessCycles(const Machine &M, const Copies &C) {
     return C.O.Guard ? Scalar + 1 : Scalar;
   if (C.O.Guard && !M.masks(sizeInBytes(C.O.Ty)))
     return 2.0 * C.Width;
+  if (unsigned Pieces = C.Across.Spacing + C.Across.Repeats;
+      Pieces && C.O.K == Op::Kind::Load && !C.O.Guard)
+    return 1.25 * Pieces;
   switch (C.Across.Path) {
   case Motion::Walk::Still:
   case Motion::Walk::Forward:

@@ -2,6 +2,7 @@
 
 #include "poly/Transform/Plan.h"
 #include "poly/Support/IslUtils.h"
+#include "poly/Transform/Pipelines/Arrays.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -71,7 +72,10 @@ struct Printer {
     (*this)(T.Dealt);
     for (const Loop &L : T.Collapsed) {
       OS << ", collapsing";
-      print(L.Coordinate);
+      if (L.Coordinate.empty())
+        OS << ' ' << L.Tile.First;
+      else
+        print(L.Coordinate);
     }
     for (const PartialResults &Copy : T.Partials) {
       OS << ", folding " << S.Arrays[Copy.Array].Name;
@@ -91,6 +95,8 @@ struct Printer {
   void operator()(const VectorLoop &V) {
     OS << (V.Partials ? "vector reduction " : "vector ") << V.Lanes;
     print(V.Coordinate);
+    if (V.Streams.Bypass || !V.Streams.Prefetches.empty())
+      OS << ", streaming";
     if (V.SweptRows > 1)
       OS << ", " << V.SweptRows
          << (V.Lanes > 1 ? " rows at once" : " rows in a diagonal");
@@ -140,7 +146,21 @@ static void printNest(raw_ostream &OS, const Scop &S, const Nest &N,
     printNest(OS, S, Child, Depth + 1);
 }
 
+static void printSlot(raw_ostream &OS, const Scop &S, const Slot &Each) {
+  OS << (Each.IsPrivate ? "  slot of each thread:" : "  slot:");
+  for (const Slot::Tenant &T : Each.Tenants) {
+    OS << ' ' << S.Arrays[T.Array].Name;
+    for (const isl::set &Values : T.Subscripts) {
+      std::optional<int64_t> Extent = fixedExtent(Values);
+      OS << '[' << (Extent ? std::to_string(*Extent) : "*") << ']';
+    }
+  }
+  OS << '\n';
+}
+
 void poly::print(raw_ostream &OS, const Plan &P) {
   OS << "schedule:\n";
+  for (const Slot &Each : P.Slots)
+    printSlot(OS, P.Source, Each);
   printNest(OS, P.Source, P.Root, 1);
 }

@@ -32,10 +32,16 @@ void writeStatement(Kernel &K, int Depth);
 /// Writes a sequence of nests with no shape in particular.
 void writeFreeNests(Kernel &K);
 
+// Pipelines.cpp
+
+/// Writes stages that pass images on, most of them through temporaries.
+void writePipeline(Kernel &K);
+
 // Shapes.cpp
 
 /// Writes free nests, or a variation on a well-known algorithm. Returns which.
-llvm::StringRef writeBody(Kernel &K);
+/// That is \p Wanted if there is a shape of that name.
+llvm::StringRef writeBody(Kernel &K, llvm::StringRef Wanted);
 
 } // namespace poly::fuzz
 

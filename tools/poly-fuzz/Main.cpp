@@ -30,6 +30,9 @@ static cl::opt<std::string> KeepFolder("keep", cl::init("poly-failures"),
 static cl::opt<unsigned>
     LeastReach("min-reach", cl::init(0), cl::cat(Category),
                cl::desc("Fail unless generated code runs in this percentage"));
+static cl::opt<std::string>
+    OnlyShape("shape", cl::cat(Category),
+              cl::desc("Write only nests of this shape"));
 static cl::opt<bool> Print("print", cl::cat(Category),
                            cl::desc("Only print the nests, as one program"));
 static cl::list<std::string> ExtraFlags(cl::Positional, cl::cat(Category),
@@ -65,7 +68,7 @@ static std::string programFor(ArrayRef<uint64_t> Seeds) {
   std::vector<std::string> Kernels;
   for (uint64_t Seed : Seeds) {
     Kernel K(Seed);
-    StringRef Shape = writeBody(K);
+    StringRef Shape = writeBody(K, OnlyShape);
     Kernels.push_back("// Shape: " + Shape.str() + "\n" + K.print());
   }
   return printProgram(Seeds, Kernels);
@@ -173,7 +176,7 @@ bool Campaign::report() const {
   for (uint64_t Seed : seq<uint64_t>(FirstSeed, FirstSeed + Count)) {
     Kernel K(Seed);
     std::string Name = "kernel_" + std::to_string(Seed);
-    for (Tally *T : {&All, &ByShape[writeBody(K)]}) {
+    for (Tally *T : {&All, &ByShape[writeBody(K, OnlyShape)]}) {
       ++T->Nests;
       T->Ran += Ran.contains(Name);
       T->RanThreads += RanThreads.contains(Name);
@@ -200,6 +203,10 @@ int main(int Argc, char **Argv) {
   if (Count == 0 || BatchSize == 0 || FirstSeed > INT64_MAX)
     ExitOnFailure(createStringError(
         "--count and --batch must be above zero, and --seed below 2^63"));
+
+  if (Kernel K(0); !OnlyShape.empty() && writeBody(K, OnlyShape) != OnlyShape)
+    ExitOnFailure(createStringError("there is no shape '" + OnlyShape +
+                                    "'; a run without --shape lists them"));
 
   auto Seeds = to_vector(seq<uint64_t>(FirstSeed, FirstSeed + Count));
   if (Print) {

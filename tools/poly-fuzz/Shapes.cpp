@@ -507,10 +507,14 @@ static constexpr Weighted<Shape> Shapes[] = {
     {6, {"sparse", writeSparse}},
     {3, {"narrow product", writeNarrowProduct}},
     {3, {"fold", writeFold}},
+    {10, {"pipeline", writePipeline}},
 };
 
-StringRef poly::fuzz::writeBody(Kernel &K) {
+StringRef poly::fuzz::writeBody(Kernel &K, StringRef Wanted) {
   Shape Chosen = K.Rng.weighted(Shapes);
+  for (const Weighted<Shape> &Row : Shapes)
+    if (Row.Item.Name == Wanted)
+      Chosen = Row.Item;
   Chosen.Write(K);
   if (K.Rng.percent(10))
     writeStatement(K, 2);

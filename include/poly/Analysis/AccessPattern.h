@@ -20,6 +20,9 @@ struct Motion {
   Walk Path = Walk::Still;
   /// What a step adds to each subscript, unless the path is irregular.
   llvm::SmallVector<int64_t, 3> Slopes;
+  /// A strided path that takes every so manyth of adjacent elements, or an
+  /// irregular one that takes each so many times. Zero unless those are few.
+  uint8_t Spacing = 0, Repeats = 0;
 
   bool isContiguous() const {
     return Path == Walk::Forward || Path == Walk::Backward;

@@ -20,9 +20,9 @@ struct Allocation {
   /// Whether the allocator clears it.
   bool IsCleared = false;
 
-  /// Whether one of \p Uses can run once control is at the start of \p From,
-  /// and before the object is made afresh.
-  bool reaches(const llvm::BasicBlock &From,
+  /// Whether one of \p Uses can run once control has come to \p From, and
+  /// before the object is made afresh.
+  bool reaches(const llvm::Instruction &From,
                llvm::ArrayRef<llvm::Instruction *> Uses) const;
   /// What it holds if only the writes that pass \p HasRun may have happened.
   /// Undefined bytes may as well be zero, so a fill need not be complete.

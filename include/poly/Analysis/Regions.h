@@ -14,13 +14,16 @@ namespace poly {
 /// One path through sibling loops and the code between them. Whoever runs the
 /// region instead of the original assumes that control keeps to that path.
 struct Region {
-  /// The edge from here into the first loop is where the region begins.
+  /// The edge from here onto the path is where the region begins.
   llvm::BasicBlock *Entering = nullptr;
   /// The headers of the loops, and the blocks between them.
   llvm::SmallVector<llvm::BasicBlock *> Path;
   llvm::SmallVector<llvm::Loop *> Loops;
-  /// Where the last loop ends. It is not part of the region.
+  /// Where the path ends. It is not part of the region.
   llvm::BasicBlock *Exit = nullptr;
+  /// The allocations, first fills and releases that a new version does without,
+  /// and those of the allocations that give zeros.
+  llvm::SmallPtrSet<const llvm::Value *, 4> Omitted, Zeroed;
 
   llvm::DebugLoc location() const;
 };
@@ -85,6 +88,12 @@ public:
   /// Whether \p L lies behind a cold successor, beside a better copy.
   bool isColdCopy(const llvm::Loop &L);
 
+  /// Where a path through \p Block goes on, if that is clear.
+  llvm::BasicBlock *likelySuccessor(llvm::BasicBlock &Block);
+  bool mayLieBetweenLoops(const llvm::Instruction &I) const;
+
+  /// While a Chain is sought: what makes, clears and frees its temporaries.
+  llvm::SmallPtrSet<const llvm::Instruction *, 8> Bookkeeping;
   const llvm::DominatorTree &Dominators;
   const llvm::LoopInfo &Loops;
   const llvm::TargetLibraryInfo &Library;
@@ -93,7 +102,7 @@ private:
   bool managesMemory(const llvm::BasicBlock *Block) const;
   llvm::Error screen(const llvm::BasicBlock &Block) const;
   llvm::Error screen(const llvm::Loop &L) const;
-  llvm::BasicBlock *likelySuccessor(llvm::BasicBlock &Block);
+  llvm::BasicBlock *bookkeepingSuccessor(llvm::BasicBlock &Block) const;
   llvm::BasicBlock *findColdSuccessor(llvm::BasicBlock &Block) const;
 
   llvm::DenseMap<llvm::BasicBlock *, llvm::BasicBlock *> Cold;

@@ -66,6 +66,8 @@ public:
   llvm::Type *widen(llvm::Type *Ty) const;
 
 private:
+  /// A full vector from a few adjacent ones, or null if its path allows none.
+  llvm::Value *loadResampled(OpId Id);
   llvm::Value *compute(OpId Id);
   llvm::Value *computeCall(OpId Id, llvm::SmallVectorImpl<llvm::Value *> &Args,
                            bool IsWide);

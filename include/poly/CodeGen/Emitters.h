@@ -55,6 +55,8 @@ llvm::Value *prepareTeams(Frame &F, Frame::Scope &Names);
 void bindTeamScratch(Frame::Scope &Names, llvm::Value *Memory);
 /// The most threads that a team can have.
 llvm::Value *maxThreads(Frame &F);
+/// Within a team, from zero on.
+llvm::Value *threadNumber(Frame &F);
 /// An i1: whether some team had more than one thread.
 llvm::Value *ranWithTeam(Frame &F);
 

@@ -38,6 +38,8 @@ struct Body {
   std::shared_ptr<const Statement> Stmt;
   /// For each op, its Affine value or its subscripts. Computed ones are null.
   std::vector<Exprs> Indices;
+  /// Set while its full vectors prefetch, or store past the caches.
+  const Streaming *Streams = nullptr;
 };
 
 struct Block {};
@@ -159,6 +161,7 @@ struct Program {
   uint64_t SharedBytes = 0, PrivateBytes = 0;
   /// The values of each subscript of each Shadow.
   std::map<ArrayId, llvm::SmallVector<Range, 3>> Shadows;
+  llvm::ArrayRef<Slot> Slots;
 };
 
 /// The result is meaningless if the caller's Budget fails.

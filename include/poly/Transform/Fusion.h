@@ -34,9 +34,11 @@ double nominalExtent(const Scop &S);
 
 /// Distributes \p S into the smallest groups, plans each under the candidate
 /// schedules, and fuses groups again where that saves passes over memory.
-/// It opens its own isl budgets, and may add scratch arrays to \p S.
-llvm::Expected<Choice> chooseLoops(Scop &S, const Dependences &Deps,
-                                   const Machine &M, const Options &Opts);
+/// It opens its own isl budgets, and may add scratch arrays to \p S. With a
+/// \p Count it plans only the first so many statements.
+llvm::Expected<Choice>
+chooseLoops(Scop &S, const Dependences &Deps, const Machine &M,
+            const Options &Opts, std::optional<unsigned> Count = std::nullopt);
 
 } // namespace poly
 

@@ -115,7 +115,8 @@ struct TimeTiles {
   llvm::SmallVector<int64_t, 4> Sizes;
 };
 
-/// Holds a Local array while its child runs.
+/// Holds a Local array while its child runs, or gives the thread its own copy
+/// of an array in a private Slot.
 struct Buffer {
   ArrayId Array = 0;
   llvm::SmallVector<int64_t, 3> Extents;
