@@ -20,11 +20,14 @@ bool model::areDistinctObjects(const Symbol &A, const Symbol &B) {
     const Value *Other = Y.K == Kind::Outside ? Y.Origin : nullptr;
     const auto *Restrict = dyn_cast<Argument>(X.Origin);
     const auto *Global = dyn_cast<GlobalVariable>(X.Origin);
-    if (Global && Global->isConstant())
+    if ((Global && Global->isConstant()) ||
+        (Restrict && Restrict->hasNoAliasAttr() &&
+         Restrict->hasAttribute(Attribute::ReadOnly)))
       return true;
     if (!Other)
       return (Y.K == Kind::Load || Y.K == Kind::Row) && Restrict &&
-             Restrict->hasNoAliasAttr() && Restrict->hasNoCaptureAttr();
+             Restrict->hasNoAliasAttr() &&
+             !capturesAnyProvenance(Restrict->getAttributes().getCaptureInfo());
     return isIdentifiedObject(Other)
                ? isIdentifiedObject(X.Origin)
                : isa<Argument>(Other) && isIdentifiedFunctionLocal(X.Origin);

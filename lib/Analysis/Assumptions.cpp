@@ -62,7 +62,11 @@ private:
   isl::set firstIteration(const Hoist &H);
   Polynomial whenLoaded(const Hoist &H);
   void protect(const Hoist &H, const Polynomial &IsReached);
+  void requireReadAnyway(const Hoist &H, const TableEntry &Entry,
+                         const Interval &Entries);
   void addHoist(const Hoist &H);
+  void replaceUnread(SymbolId Field);
+  bool mayLeaveRow(ArrayId Id);
   void addArray(ArrayId Id);
   bool areDistinct(const Footprint &A, const Footprint &B) const;
   void findPairs();
@@ -269,6 +273,49 @@ static void addInterval(Footprint::Dimension &D, const Interval &New) {
     D.Subscripts.push_back(New);
 }
 
+/// The guard reads each entry that data might select, so the original must read
+/// those records whatever the data.
+void AssumptionGatherer::requireReadAnyway(const Hoist &H,
+                                           const TableEntry &Entry,
+                                           const Interval &Entries) {
+  for (const Hoist &Other : N.Hoists) {
+    if (Other.At.In->Decider || Symbols.isFixed(Other.Address))
+      continue;
+    TableEntry Its = tableEntry(Other.Address, Symbols);
+    std::optional<Interval> Read = interval(Its.Subscript, *Other.At.Where);
+    if (Its.Base != Entry.Base || Its.Stride != Entry.Stride || !Read)
+      continue;
+    for (const Polynomial &Margin :
+         {Entries.Min - Read->Min, Read->Max - Entries.Max, Read->Taken - 1})
+      if (!Margin.isZero())
+        addCheck(Check{.Offset = Margin,
+                       .Applies = Entries.Taken,
+                       .Min = 0,
+                       .Failure = "data selects a row"});
+    return;
+  }
+  N.fail("only data decides whether this row is used; load its address before "
+         "the test",
+         H.Load->getDebugLoc());
+}
+
+/// Has the next attempt take a row's length from a row that is certainly read.
+void AssumptionGatherer::replaceUnread(SymbolId Field) {
+  for (const Hoist &H : N.Hoists) {
+    if (H.Uniform != Polynomial::of(Field) || H.Subtrahend ||
+        H.At.In->Decider || firstIteration(H).is_null())
+      continue;
+    Polynomial First = onFirstIteration(H.Address, H.At.Where->In, Symbols);
+    if (N.Learned.Fields
+            .try_emplace(tableEntry(H.Address, Symbols).Base,
+                         Symbols.load(First, H.Ty))
+            .second)
+      N.retry();
+  }
+  N.fail("the length of a row is not read in the first iteration; take a slice "
+         "of each row before the inner loop");
+}
+
 void AssumptionGatherer::addHoist(const Hoist &H) {
   Place &At = *H.At.Where;
   if (isReached(At).isZero())
@@ -300,6 +347,8 @@ void AssumptionGatherer::addHoist(const Hoist &H) {
     Entries.Taken = 1;
   else
     requireUnchanged(N, {Entry.Base, Entries.Min, Entries.Max}, EndOfRegion);
+  if (!IsFixed && H.At.In->Decider)
+    requireReadAnyway(H, Entry, Entries);
   Footprint Read{Entry.Base,
                  {{Entry.Stride, {Entries}}},
                  N.Layout.getTypeStoreSize(H.Ty),
@@ -316,6 +365,32 @@ void AssumptionGatherer::addHoist(const Hoist &H) {
       return addInterval(Old.Dimensions[0], Read.Dimensions[0].Subscripts[0]);
     }
   Result.Footprints.push_back(Read);
+}
+
+/// Whether some loop walks along the array's first row up to a bound that has
+/// nothing to do with its shape, and so may be meant to walk over all of it.
+bool AssumptionGatherer::mayLeaveRow(ArrayId Id) {
+  const Shape &S = N.Shapes[Id];
+  unsigned First = S.Kind == Array::Storage::Rows;
+  if (S.Rank < First + 2 || S.Strides[First].isConstant())
+    return false;
+  SmallVector<Polynomial, 3> Known = S.Strides, Lengths;
+  for (const Access &A : N.Accesses) {
+    if (A.Target.Array != Id)
+      continue;
+    bool IsFlat = A.Target.Subscripts[First].isConstant();
+    for (const Polynomial &Subscript : A.Target.Subscripts)
+      if (std::optional<Interval> Values = interval(Subscript, *A.At.Where))
+        (IsFlat ? Lengths : Known).push_back(Values->Max - Values->Min);
+  }
+  return any_of(Lengths, [&](const Polynomial &Length) {
+    return Length.mentions([&](SymbolId Bound) {
+      return Symbols[Bound].K != Kind::Function &&
+             none_of(Known, [&](const Polynomial &P) {
+               return P.mentions([&](SymbolId Id) { return Id == Bound; });
+             });
+    });
+  });
 }
 
 void AssumptionGatherer::addArray(ArrayId Id) {
@@ -336,11 +411,19 @@ void AssumptionGatherer::addArray(ArrayId Id) {
       else
         Indirect = &A;
   }
+  if (New.IsWritten && mayLeaveRow(Id)) {
+    N.IsBold = true;
+    if (N.R.Loops.size() > 1)
+      N.fail("a loop may walk over all rows of " + describe(N, S));
+  }
   if (!Indirect)
     Result.Footprints.push_back(New);
   else if (New.HasRows ||
            (New.IsWritten && (S.Rank > 1 || !S.Strides[0].isConstant())))
-    N.fail("a subscript of '" + S.Name + "' is not affine", Indirect->Location);
+    N.fail("a subscript of " + describe(N, S) +
+               " is not affine; compute it from the counters with sums and "
+               "constant factors",
+           Indirect->Location);
   else
     Unbounded.emplace_back(New, Indirect);
 }
@@ -365,8 +448,9 @@ void AssumptionGatherer::findPairs() {
     };
     if (any_of(All, MayOverlap) ||
         any_of(make_first_range(Unbounded), MayOverlap))
-      return N.fail("a subscript of '" + N.Shapes[Indirect->Target.Array].Name +
-                        "' is not affine, so an overlap cannot be ruled out; "
+      return N.fail("a subscript of " +
+                        describe(N, N.Shapes[Indirect->Target.Array]) +
+                        " is not affine, so an overlap cannot be ruled out; "
                         "declare the arrays restrict",
                     Indirect->Location);
   }
@@ -408,7 +492,7 @@ Assumptions AssumptionGatherer::run() {
     addHoist(H);
   for (const HoistedLoad &Load : Result.Loads)
     if (Load.Reached == Polynomial(0) && !Symbols[Load.Value].Origin)
-      N.fail("a row's length is not read in the first iteration");
+      replaceUnread(Load.Value);
   for (auto [Id, S] : enumerate(N.Shapes))
     if (S.Kind != Array::Storage::Local && !S.Slot && !N.hasFailed())
       addArray(Id);

@@ -42,7 +42,8 @@ InputId Assembler::addInput(StringRef Stem, Type *Ty,
                             std::optional<Polynomial> Value) {
   // A symbol's name is kept for the symbol as a parameter.
   bool IsParameter = Ty->isIntegerTy(64) && Value && Value->asSymbol() &&
-                     N.Symbols[*Value->asSymbol()].Name == Stem;
+                     N.Symbols[*Value->asSymbol()].Name == Stem &&
+                     N.Symbols[*Value->asSymbol()].IsBounded;
   auto IsTaken = [&](StringRef Name) {
     const Symbol &Owner = N.Symbols[N.Symbols.named(Name)];
     return (Owner.Name == Name && Owner.IsBounded) ||

@@ -17,7 +17,8 @@ constexpr unsigned RecursionPerLevel = 16, MaxRecursion = 200;
 std::optional<std::pair<Polynomial, Polynomial>>
 Indices::sides(ICmpInst &Compare, Place &At) {
   Value *Left = Compare.getOperand(0), *Right = Compare.getOperand(1);
-  if (!isIndexType(Left->getType()) || Left->getType()->isIntegerTy(1))
+  if (!isIndexType(Left->getType()) || Left->getType()->isIntegerTy(1) ||
+      isa<ConstantPointerNull>(Right))
     return std::nullopt;
   Polynomial A = evaluate(Left, At).Value, B = evaluate(Right, At).Value;
   if (Symbols.has(A, Symbol::Kind::Data) || Symbols.has(B, Symbol::Kind::Data))
@@ -141,6 +142,11 @@ isl::set Indices::comparison(ICmpInst &Compare, Place &At, bool IsBound) {
   return IsNegated ? Result.complement() : Result;
 }
 
+static bool joinsFloatTests(Value *V) {
+  return match(V, m_LogicalOp(m_FCmp(m_Value(), m_Value()),
+                              m_FCmp(m_Value(), m_Value())));
+}
+
 isl::set Indices::condition(Value *V, Place &At, bool IsBound) {
   V = N.resolve(V);
   SaveAndRestore Deeper(Recursion, Recursion + RecursionPerLevel);
@@ -148,8 +154,18 @@ isl::set Indices::condition(Value *V, Place &At, bool IsBound) {
     return {};
   const Block *Definer = N.definer(V);
   Value *Left, *Right;
-  bool IsAnd = match(V, m_LogicalAnd(m_Value(Left), m_Value(Right)));
-  if (IsAnd || match(V, m_LogicalOr(m_Value(Left), m_Value(Right)))) {
+  bool IsAnd = match(V, m_LogicalAnd());
+  if (joinsFloatTests(V)) {
+    // One flag will do, as for a complex beta == 0.
+  } else if (match(V, m_SpecificICmp(ICmpInst::ICMP_SLT,
+                                     m_Xor(m_Value(Left), m_Value(Right)),
+                                     m_Zero())) &&
+             !fixed(V) && fixed(Right)) {
+    // Fortran's modulo asks if the signs differ.
+    if (std::optional<Polynomial> P = exact(Left, At);
+        P && nonNegative(Right, At))
+      return solve(-1 - *P, /*IsEquation=*/false, At);
+  } else if (match(V, m_LogicalOp(m_Value(Left), m_Value(Right)))) {
     isl::set A = condition(Left, At, IsBound);
     isl::set B = A.is_null() ? A : condition(Right, At, IsBound);
     if (!B.is_null())

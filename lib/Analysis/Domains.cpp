@@ -167,7 +167,8 @@ void DomainFinder::branch(Block &B, BranchInst &Branch) {
   if (True.is_null()) {
     if (IsBound)
       return N.fail("the loop's trip count depends on data, or is not an "
-                    "affine function of the outer counters",
+                    "affine function of the outer counters; give it fixed "
+                    "bounds, and test inside it",
                     Branch.getDebugLoc());
     for (bool OnTrue : {true, false})
       Open.push_back(&N.Edges.emplace_back(&B, OnTrue ? Then : Else, &At,

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lists.h"
+#include "Steps.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/Loads.h"
@@ -37,7 +38,8 @@ bool Indices::isCurrentOnEntry(const LoadInst &Load) {
   return Load.isSimple();
 }
 
-Polynomial Indices::onFirstIteration(Polynomial P, const Level *In) {
+Polynomial model::onFirstIteration(Polynomial P, const Level *In,
+                                   SymbolTable &Symbols) {
   for (; In->Depth; In = In->Parent)
     P = Symbols.withCounter(P, In->Depth, In->First);
   return P;
@@ -58,6 +60,19 @@ static bool isBesideRowPointer(const LoadInst &Load) {
            return LoadsPointer(U) || (Field && Field->hasAllConstantIndices() &&
                                       any_of(Field->users(), LoadsPointer));
          });
+}
+
+/// The value that a field is already taken to have in all entries of its table.
+std::optional<Polynomial>
+Indices::commonField(const Polynomial &Address) const {
+  Polynomial Field = tableEntry(Address, Symbols).Base;
+  if (auto It = N.Learned.Fields.find(Field); It != N.Learned.Fields.end())
+    return It->second;
+  for (const Hoist &H : N.Hoists)
+    if (H.Uniform && !H.Subtrahend &&
+        tableEntry(H.Address, Symbols).Base == Field)
+      return H.Uniform;
+  return std::nullopt;
 }
 
 std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
@@ -98,18 +113,16 @@ std::optional<Index> Indices::load(LoadInst &Load, Place &At) {
     New.Value = Result.asSymbol();
     Fixed[&Load] = Result;
   } else if (Ty->isPointerTy()) {
-    // The guard reads every entry, so the original must not depend on data to.
-    if (Where.In->Decider && none_of(N.Hoists, [&](const Hoist &H) {
-          return H.Address == Address && !H.At.In->Decider &&
-                 H.At.In->dominates(Where.In);
-        }))
-      return std::nullopt;
     Result = Symbols.row(Address);
-  } else if (Ty->isIntegerTy(64) && !Where.In->Decider &&
-             isBesideRowPointer(Load)) {
-    Result = Symbols.load(onFirstIteration(Address, Where.Where->In), Ty);
-    New.Value = Result.asSymbol();
-    New.Uniform = Result;
+  } else if (Ty->isIntegerTy(64) && isBesideRowPointer(Load)) {
+    Polynomial First =
+        Symbols.load(onFirstIteration(Address, Where.Where->In, Symbols), Ty);
+    std::optional<Polynomial> Common = commonField(Address);
+    if (!Common && Where.In->Decider)
+      return std::nullopt;
+    New.Uniform = Result = Common.value_or(First);
+    if (Result == First && !Where.In->Decider)
+      New.Value = Result.asSymbol();
   } else {
     return std::nullopt;
   }
@@ -166,7 +179,8 @@ Polynomial Indices::withoutAddresses(const Polynomial &P) {
   if (It->At.In->Decider)
     return P;
   Hoist Length = *It, Other = *It;
-  Polynomial First = onFirstIteration(Length.Address, Length.At.Where->In);
+  Polynomial First =
+      onFirstIteration(Length.Address, Length.At.Where->In, Symbols);
   Polynomial Last = Symbols.load(First, End.Ty);
   Polynomial Origin = Symbols.load(First + Distance, End.Ty);
   Length.Value = Last.asSymbol();

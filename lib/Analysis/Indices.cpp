@@ -389,18 +389,32 @@ std::optional<Index> Indices::division(Instruction &I, Place &At) {
   Value *Top = I.getOperand(0);
   const auto *Constant = dyn_cast<ConstantInt>(I.getOperand(1));
   if (!Constant) {
-    // A periodic subscript, like (i + 1) % n, is assumed to wrap only once.
-    if (!IsRemainder || !N.definer(&I))
+    if (I.isShift() || !N.definer(&I))
       return std::nullopt;
     Polynomial P = evaluate(Top, At).Value;
     Polynomial Period = evaluate(I.getOperand(1), At).Value;
-    if (Symbols.isFixed(P) || !Symbols.isFixed(Period) ||
-        !Symbols.isAffine(P - Period) || any_of(P.terms(), [](const auto &T) {
+    if (Symbols.isFixed(P) || !Symbols.isFixed(Period) || Period.isZero())
+      return std::nullopt;
+    // What is left of a slice after some of its rows.
+    Polynomial Offset = Symbols.factor(P).Offset;
+    if (std::optional<Polynomial> Rows = (P - Offset).dividedBy(Period);
+        Rows && !Period.isConstant() && nonNegative(Top, At) &&
+        exact(I.getOperand(1), At)) {
+      N.require(Period, 1, INT64_MAX, At, failure::Stride);
+      Polynomial Whole = Symbols.quotient(Offset, Period);
+      return Index{IsRemainder ? Offset - Whole * Period : Whole + *Rows};
+    }
+    // A periodic subscript, like (i + 1) % n, is assumed to wrap only once.
+    if (!IsRemainder || !Symbols.isAffine(P - Period) ||
+        any_of(P.terms(), [](const auto &T) {
           return !T.Symbols.empty() && T.Factor != 1 && T.Factor != -1;
         }))
       return std::nullopt;
-    if (!nonNegative(Top, At) || !nonNegative(I.getOperand(1), At))
+    if (!(IsSigned ? exact(Top, At) : nonNegative(Top, At)) ||
+        !nonNegative(I.getOperand(1), At))
       return std::nullopt;
+    if (IsSigned)
+      N.require(P + Period, 1, INT64_MAX, At, failure::Wraps);
     N.require(2 * Period - P, 1, INT64_MAX, At, failure::Wraps);
     isl::set Past = whereNonNegative(N.affine(P - Period, At));
     return cases({{Past.complement(), {P}}, {Past, {P - Period}}}, At);
@@ -499,6 +513,32 @@ std::optional<Index> Indices::bitwise(Instruction &I, Place &At) {
       X.IsExtended);
 }
 
+/// The lesser of a length and of what is left of an array, as in Rust's chunks
+/// and step_by, is taken to be the length.
+std::optional<Index> Indices::fullChunk(Value *Length, Value *Left, Place &At) {
+  if (!Symbols.isFixed(evaluate(Length, At).Value))
+    return std::nullopt;
+  Value *Divisor = nullptr, *Dividend;
+  if (match(Left, m_Add(m_UDiv(m_Value(Dividend), m_Value(Divisor)), m_One())))
+    Left = Dividend;
+  else
+    Divisor = nullptr;
+  Polynomial Rest = evaluate(Left, At).Value;
+  if ((Divisor && !Symbols.isFixed(evaluate(Divisor, At).Value)) ||
+      Symbols.isFixed(Rest) ||
+      any_of(Symbols.factor(Rest).Products, [&](const Factored::Product &P) {
+        return !Symbols.isAffine(P.Varying) || P.Varying.leading().Factor > 0;
+      }))
+    return std::nullopt;
+  std::optional<Polynomial> Full = nonNegative(Length, At);
+  std::optional<Polynomial> Step = Divisor ? nonNegative(Divisor, At) : 1;
+  if (!Full || !Step || !nonNegative(Left, At))
+    return std::nullopt;
+  N.require(Rest - (Divisor ? (*Full - 1) * *Step : *Full), 0, INT64_MAX, At,
+            failure::Stride);
+  return Index{*Full};
+}
+
 std::optional<Index> Indices::extremum(IntrinsicInst &Call, Place &At) {
   Intrinsic::ID Id = Call.getIntrinsicID();
   auto *MinMax = dyn_cast<MinMaxIntrinsic>(&Call);
@@ -525,8 +565,11 @@ std::optional<Index> Indices::extremum(IntrinsicInst &Call, Place &At) {
     N.require(A, B.constant(), INT64_MAX, At, failure::Empty);
     return Index{Subtracts ? A - B : A};
   }
-  if (!Symbols.isAffine(A) || !Symbols.isAffine(B))
-    return std::nullopt;
+  if (!Symbols.isAffine(A) || !Symbols.isAffine(B)) {
+    if (Symbols.isFixed(B))
+      std::swap(Left, Right);
+    return IsMax ? std::nullopt : fullChunk(Left, Right, At);
+  }
   if (Id == Intrinsic::abs) {
     N.require(A, -maxIntN(bitsOf(Left)), maxIntN(bitsOf(Left)), At,
               failure::Wraps);

@@ -104,6 +104,8 @@ private:
   std::optional<Index> division(llvm::Instruction &I, Place &At);
   std::optional<Index> bitwise(llvm::Instruction &I, Place &At);
   std::optional<Index> extremum(llvm::IntrinsicInst &Call, Place &At);
+  std::optional<Index> fullChunk(llvm::Value *Length, llvm::Value *Left,
+                                 Place &At);
   std::optional<Index> select(llvm::SelectInst &Select, Place &At);
   Index opaque(llvm::Instruction &I, Place &At);
   std::optional<Polynomial> fit(const Index &X, unsigned Bits, Place &At);
@@ -144,7 +146,7 @@ private:
   void hoistCell(Records::Slot First, llvm::Type *Ty);
 
   std::optional<Index> load(llvm::LoadInst &Load, Place &At);
-  Polynomial onFirstIteration(Polynomial P, const Level *In);
+  std::optional<Polynomial> commonField(const Polynomial &Address) const;
   /// \p P with a difference of addresses as one number.
   Polynomial withoutAddresses(const Polynomial &P);
 

@@ -151,6 +151,16 @@ private:
 
 } // namespace
 
+/// Where a loop tests i + 1, LLVM counts with that, and i trails behind it.
+static std::optional<Chain> chainAhead(Value *Next, const Loop &L) {
+  while (isa<TruncInst, SExtInst, ZExtInst>(Next))
+    Next = cast<CastInst>(Next)->getOperand(0);
+  auto *Leader = dyn_cast<PHINode>(Next);
+  if (!Leader || Leader->getParent() != L.getHeader() || !nextValue(*Leader, L))
+    return std::nullopt;
+  return ChainFinder(*Leader, L).find(nextValue(*Leader, L));
+}
+
 /// Whether \p V may be the same in all iterations of \p L.
 static bool looksInvariant(const Value *V, const Loop &L, unsigned Steps = 6) {
   const auto *I = dyn_cast<Instruction>(V);
@@ -185,6 +195,8 @@ std::optional<Polynomial> Indices::guessStep(PHINode &Phi) {
   if (!Next)
     return std::nullopt;
   std::optional<Chain> C = ChainFinder(Phi, L).find(Next);
+  if (!C)
+    C = chainAhead(Next, L);
   if (!C)
     return carriesInvariants(Phi, L) ? std::optional<Polynomial>(0)
                                      : std::nullopt;

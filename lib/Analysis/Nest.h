@@ -227,6 +227,8 @@ struct Corrections {
   llvm::SmallPtrSet<const llvm::Instruction *, 4> Overwritten;
   llvm::DenseMap<const llvm::Loop *, Fold> Folds;
   bool MayFold = true;
+  /// For a field of a table's entries, the load that stands for all of them.
+  std::map<Polynomial, Polynomial> Fields;
 };
 
 /// What the trace says when an assumption fails.

@@ -1,12 +1,17 @@
 //===- Ranges.cpp - Calls that fill or copy many elements -----------------===//
 //
 // A memset, memcpy or calloc, or Fortran's assignment of a whole array, becomes
-// the loops that it may have been.
+// the loops that it may have been. So does a loop that walks over all rows:
+//
+//   for (c = 0; c < m * n; c++)      for (i = 0; i < m; i++)
+//     u[c] = v[c];              =>     for (j = 0; j < n; j++)
+//                                        u[i * n + j] = v[i * n + j];
 //
 //===----------------------------------------------------------------------===//
 
 #include "Steps.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 
@@ -15,6 +20,104 @@ using namespace poly;
 using namespace poly::model;
 
 using Kind = Symbol::Kind;
+
+/// The plain accesses to the same arrays.
+static SmallVector<const Access *>
+neighboursOf(const Nest &N, ArrayRef<Polynomial> Addresses) {
+  SmallVector<const Access *> Found;
+  for (const Access &A : N.Accesses) {
+    std::optional<SymbolId> Base = N.Symbols.base(A.Target.Address);
+    if (Base && A.Pointer && any_of(Addresses, [&](const Polynomial &Own) {
+          std::optional<SymbolId> Other = N.Symbols.base(Own);
+          return Other && (Other == Base ||
+                           (N.Symbols[*Base].Depth && N.Symbols[*Other].Depth));
+        }))
+      Found.push_back(&A);
+  }
+  return Found;
+}
+
+/// The longest stride of \p Others that \p Bytes is a proper multiple of.
+static Polynomial rowStride(const Nest &N, ArrayRef<const Access *> Others,
+                            const Polynomial &Bytes, int64_t ElementBytes) {
+  Polynomial Best = ElementBytes;
+  for (const Access *A : Others)
+    for (const auto &[Factor, Varying] :
+         N.Symbols.factor(A->Target.Address).Products)
+      for (const Polynomial::Term &T : Varying.terms()) {
+        Polynomial Stride = Factor * std::abs(T.Factor);
+        std::optional<Polynomial> Rows = Bytes.dividedBy(Stride);
+        if (Rows && *Rows != 1 && Best < Stride &&
+            Stride.dividedBy(ElementBytes))
+          Best = Stride;
+      }
+  return Best;
+}
+
+/// A length that has nothing to do with any row or loop, as a vector's own has
+/// not, is taken to be that of whole rows.
+static Polynomial inWholeRows(Nest &N, ArrayRef<const Access *> Others,
+                              const Polynomial &Count, int64_t Step,
+                              const Level *Own = nullptr) {
+  std::optional<SymbolId> Length = Count.asSymbol();
+  auto Mentions = [&](const Polynomial &P) {
+    return N.withEquals(P).mentions([&](SymbolId Id) {
+      return Id == Length || N.withEquals(Count) == Polynomial::of(Id);
+    });
+  };
+  if (!Length || !N.Symbols.isFixed(Count) || N.R.Loops.size() > 1 ||
+      any_of(N.Levels, [&](auto &L) { return &L != Own && Mentions(L.Last); }))
+    return Count;
+  Polynomial Row = 1;
+  for (const Access *A : Others)
+    for (const auto &[Factor, Varying] :
+         N.Symbols.factor(A->Target.Address).Products) {
+      if (Mentions(Factor))
+        return Count;
+      if (Row < Factor && Varying.content() % Step == 0)
+        Row = Factor;
+    }
+  if (Row == 1)
+    return Count;
+  Polynomial Whole = N.Symbols.quotient(Count, Row) * Row;
+  N.require(Row, 1, INT64_MAX, N.top(), failure::Stride);
+  N.require(Count - Whole, 0, 0, N.top(), failure::Stride);
+  N.IsBold = true;
+  return Whole;
+}
+
+/// Moves \p At into a new loop, and gives its counter.
+static Polynomial addLoop(Nest &N, Point &At, const Polynomial &Count) {
+  Place &Around = *At.Where;
+  Level &L = N.Levels.emplace_back(Around.In, Around.depth() + 1);
+  L.Last = Count - 1;
+  L.End = At.Position + Nest::Spacing / 2;
+  Polynomial Counter = N.Symbols.counter(L.Depth);
+  if (!N.Symbols.isAffine(Count)) {
+    N.fail("the length of a memset or copy is not affine");
+    return 0;
+  }
+  N.require(Count, 0, SymbolTable::MaxCounter, Around, failure::Wraps);
+  At.Where = &N.addPlace(
+      &L, atDepth(Around.Domain, L.Depth)
+              .intersect(whereNonNegative(N.Symbols.affine(Counter, L.Depth)))
+              .intersect(whereNonNegative(
+                  N.Symbols.affine(L.Last - Counter, L.Depth))));
+  return Counter;
+}
+
+/// Moves \p At into loops over so many bytes, in rows like those of \p Others,
+/// and gives the offset.
+static Polynomial addLoops(Nest &N, Point &At, ArrayRef<const Access *> Others,
+                           Polynomial Bytes, int64_t Step) {
+  Polynomial Offset;
+  while (Bytes != Step && !N.hasFailed()) {
+    Polynomial Stride = rowStride(N, Others, Bytes, Step);
+    Offset += Stride * addLoop(N, At, Bytes.dividedBy(Stride).value_or(0));
+    Bytes = Stride;
+  }
+  return Offset;
+}
 
 namespace {
 
@@ -37,10 +140,10 @@ private:
     Align Alignment;
   };
 
-  SmallVector<const Access *> neighbours() const;
+  SmallVector<const Access *> neighbours() const {
+    return neighboursOf(N, {To.Address, From.Address});
+  }
   Type *elementType(const Polynomial &Length) const;
-  Polynomial rowStride(const Polynomial &Bytes, int64_t ElementBytes) const;
-  Polynomial addLoop(const Polynomial &Count);
   Access &addAccess(const Side &Where, Type *Ty);
   void addStore(Type *Ty, Value *Filler);
   void addBytes(std::optional<Polynomial> Length, Value *Filler);
@@ -59,64 +162,12 @@ private:
 
 } // namespace
 
-/// The plain accesses to the same arrays.
-SmallVector<const Access *> RangeAccess::neighbours() const {
-  SmallVector<const Access *> Found;
-  for (const Access &A : N.Accesses) {
-    std::optional<SymbolId> Base = N.Symbols.base(A.Target.Address);
-    if (Base && A.Pointer &&
-        any_of(ArrayRef{To.Address, From.Address}, [&](const Polynomial &Own) {
-          std::optional<SymbolId> Other = N.Symbols.base(Own);
-          return Other && (Other == Base ||
-                           (N.Symbols[*Base].Depth && N.Symbols[*Other].Depth));
-        }))
-      Found.push_back(&A);
-  }
-  return Found;
-}
-
 Type *RangeAccess::elementType(const Polynomial &Length) const {
   if (SmallVector<const Access *> Others = neighbours(); !Others.empty())
     return Others.front()->Ty;
   uint64_t Bytes =
       MinAlign(std::min<uint64_t>(8, To.Alignment.value()), Length.content());
   return IntegerType::get(Call.getContext(), 8 * Bytes);
-}
-
-/// The longest stride of the array that \p Bytes is a proper multiple of.
-Polynomial RangeAccess::rowStride(const Polynomial &Bytes,
-                                  int64_t ElementBytes) const {
-  Polynomial Best = ElementBytes;
-  for (const Access *A : neighbours())
-    for (const auto &[Factor, Varying] :
-         N.Symbols.factor(A->Target.Address).Products)
-      for (const Polynomial::Term &T : Varying.terms()) {
-        Polynomial Stride = Factor * std::abs(T.Factor);
-        std::optional<Polynomial> Rows = Bytes.dividedBy(Stride);
-        if (Rows && *Rows != 1 && Best < Stride &&
-            Stride.dividedBy(ElementBytes))
-          Best = Stride;
-      }
-  return Best;
-}
-
-Polynomial RangeAccess::addLoop(const Polynomial &Count) {
-  Place &Around = *At.Where;
-  Level &L = N.Levels.emplace_back(Around.In, Around.depth() + 1);
-  L.Last = Count - 1;
-  L.End = At.Position + Nest::Spacing / 2;
-  Polynomial Counter = N.Symbols.counter(L.Depth);
-  if (!N.Symbols.isAffine(Count)) {
-    N.fail("the length of a memset or copy is not affine", Call.getDebugLoc());
-    return 0;
-  }
-  N.require(Count, 0, SymbolTable::MaxCounter, Around, failure::Wraps);
-  At.Where = &N.addPlace(
-      &L, atDepth(Around.Domain, L.Depth)
-              .intersect(whereNonNegative(N.Symbols.affine(Counter, L.Depth)))
-              .intersect(whereNonNegative(
-                  N.Symbols.affine(L.Last - Counter, L.Depth))));
-  return Counter;
 }
 
 Access &RangeAccess::addAccess(const Side &Where, Type *Ty) {
@@ -156,7 +207,7 @@ void RangeAccess::addBytes(std::optional<Polynomial> Length, Value *Filler) {
       return N.fail("a memset's value is not constant", Call.getDebugLoc());
   }
 
-  Polynomial Bytes = *Count * Step, Offset;
+  Polynomial Bytes = *Count * Step;
   if (isa<MemMoveInst>(Call) &&
       N.Symbols.base(To.Address) == N.Symbols.base(From.Address)) {
     // Copying upwards is right unless the target begins inside the source.
@@ -169,11 +220,9 @@ void RangeAccess::addBytes(std::optional<Polynomial> Length, Value *Filler) {
              N.Symbols.has(To.Address + From.Address, Kind::Row)) {
     return N.fail("a memmove between rows may overlap", Call.getDebugLoc());
   }
-  while (Bytes != Step && !N.hasFailed()) {
-    Polynomial Stride = rowStride(Bytes, Step);
-    Offset += Stride * addLoop(Bytes.dividedBy(Stride).value_or(0));
-    Bytes = Stride;
-  }
+  if (To.Address.asSymbol() && From.Address.asSymbol())
+    Bytes = inWholeRows(N, neighbours(), *Count, Step) * Step;
+  Polynomial Offset = addLoops(N, At, neighbours(), Bytes, Step);
   To.Address += Offset;
   From.Address += Offset;
   addStore(Ty, Filler);
@@ -270,7 +319,7 @@ void RangeAccess::addAssignment() {
   if (int64_t Step = N.Layout.getTypeStoreSize(Ty); Width != Step)
     Shape.insert(Shape.begin(), {Width.constant() / Step, Step, Step});
   for (const Dimension &D : reverse(Shape)) {
-    Polynomial Counter = addLoop(D.Count);
+    Polynomial Counter = addLoop(N, At, D.Count);
     To.Address += Counter * D.ToStride;
     From.Address += Counter * D.FromStride;
   }
@@ -291,7 +340,78 @@ void RangeAccess::checkMove() {
   requireAllocated(address(1));
 }
 
+/// Whether the one block of a loop uses its phis only to find its elements, and
+/// leaves no value behind.
+static bool isElementwise(BasicBlock &Body) {
+  SmallSetVector<Value *, 8> Counted(from_range,
+                                     make_pointer_range(Body.phis()));
+  for (Instruction &I : Body) {
+    if (I.isUsedOutsideOfBlock(&Body) || isa<MemIntrinsic>(I) ||
+        (isa<StoreInst>(I) && Counted.contains(I.getOperand(0))))
+      return false;
+    if (isa<LoadInst, StoreInst>(I) ||
+        none_of(I.operands(), [&](Value *V) { return Counted.contains(V); }))
+      continue;
+    if (isa<CallBase>(I) && !isa<AssumeInst>(I))
+      return false;
+    Counted.insert(&I);
+  }
+  return true;
+}
+
+static void splitFlatLoop(Nest &N, Block &Body) {
+  const Level &L = *Body.Where->In;
+  Polynomial Count = (L.Last - L.First + 1).substitute([&](SymbolId Id) {
+    const Symbol &S = N.Symbols[Id];
+    return S.K == Kind::Sum && !N.Symbols.hasAddress(S.Operands.front())
+               ? S.Operands.front()
+               : Polynomial::of(Id);
+  });
+  if (L.Listed || Count.isConstant() || !N.Symbols.isFixed(Count) ||
+      Body.Entries.size() != 1 || !isElementwise(*Body.IR))
+    return;
+  SmallVector<Access *> Own;
+  SmallVector<Polynomial> Addresses;
+  int64_t Step = 0;
+  for (Access &A : N.Accesses) {
+    if (A.At.In != &Body)
+      continue;
+    const Polynomial &Address = A.Target.Address;
+    Polynomial Ahead = N.Symbols.withCounter(Address, L.Depth,
+                                             N.Symbols.counter(L.Depth) + 1) -
+                       Address;
+    if (!Ahead.isConstant() || N.Symbols.has(Address, Kind::Data))
+      return;
+    Step = std::max(Step, Ahead.constant());
+    Own.push_back(&A);
+    Addresses.push_back(Address);
+  }
+  SmallVector<const Access *> Others = neighboursOf(N, Addresses);
+  if (Step && all_of(Addresses, [&](const Polynomial &Address) {
+        return N.Symbols.withCounter(Address, L.Depth, L.First).asSymbol();
+      }))
+    Count = inWholeRows(N, Others, Count, Step, &L);
+  if (!Step || Count.degree() < 2 ||
+      rowStride(N, Others, Count * Step, Step).isConstant())
+    return;
+
+  Point At{&Body, Body.Entries.front()->Where, L.End};
+  Polynomial Number =
+      addLoops(N, At, Others, Count * Step, Step).dividedBy(Step).value_or(0);
+  N.Levels.back().Header = &Body;
+  Body.Where = At.Where;
+  for (Access *A : Own) {
+    A->At.Where = At.Where;
+    A->Target.Address =
+        N.Symbols.withCounter(A->Target.Address, L.Depth, L.First + Number);
+  }
+}
+
 void model::findRanges(Nest &N, Indices &Values) {
+  for (Block &B : N.Blocks)
+    if (const Loop *L = B.Where->In->Source;
+        L && L->getNumBlocks() == 1 && !N.hasFailed())
+      splitFlatLoop(N, B);
   for (Instruction *I : N.instructions()) {
     auto *Call = dyn_cast<CallBase>(I);
     if (!Call || N.hasFailed())

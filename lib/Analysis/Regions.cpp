@@ -7,6 +7,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -20,13 +21,21 @@ using namespace poly;
 constexpr unsigned MaxInstructions = 2500;
 constexpr unsigned MaxDepth = 7;
 
-DebugLoc Region::location() const {
-  DebugLoc Start = Loops.front()->getStartLoc();
+DebugLoc poly::locationOf(const Loop &L) {
+  // Only clang marks its loops. Other front ends put the line on the latch.
+  const BasicBlock *Latch = L.getLoopLatch();
+  const MDNode *Mark = L.getLoopID();
+  bool IsMarked = Mark && any_of(Mark->operands(), [](const MDOperand &Item) {
+                    return isa_and_present<DILocation>(Item.get());
+                  });
+  DebugLoc Start = userLocation(Latch && !IsMarked
+                                    ? Latch->getTerminator()->getDebugLoc()
+                                    : L.getStartLoc());
   // Code that LLVM has merged is at line zero.
-  for (const BasicBlock *Block : Loops.front()->blocks())
+  for (const BasicBlock *Block : L.blocks())
     if (!Start || !Start.getLine())
-      Start = Block->getTerminator()->getDebugLoc();
-  return userLocation(Start);
+      Start = userLocation(Block->getTerminator()->getDebugLoc());
+  return Start;
 }
 
 bool poly::isKeptOriginal(const Loop &L) {

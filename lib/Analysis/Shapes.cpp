@@ -291,7 +291,8 @@ void ShapeFinder::addConstantDimensions() {
   for (Polynomial &Offset : Rest)
     Offset -= Shift;
   if (isWritten() && uint64_t(Unit) < Result.ElementBytes)
-    return N.fail("the accesses to '" + Result.Name + "' overlap in part",
+    return N.fail("the accesses to " + describe(N, Result) +
+                      " overlap in part; use one element type",
                   Accesses.front()->Location);
 
   for (int64_t Stride : reverse(Candidates)) {
@@ -313,7 +314,8 @@ void ShapeFinder::run(SmallVector<Polynomial> Offsets) {
   for (const Access *A : Accesses) {
     uint64_t Bytes = N.Layout.getTypeStoreSize(A->Ty);
     if (Result.ElementBytes && Result.ElementBytes != Bytes && isWritten())
-      return N.fail("'" + Result.Name + "' is accessed with different widths",
+      return N.fail(describe(N, Result) + " is accessed with different widths; "
+                                          "give each field an array of its own",
                     A->Location);
     Result.ElementBytes = std::max(Result.ElementBytes, Bytes);
   }
@@ -323,8 +325,10 @@ void ShapeFinder::run(SmallVector<Polynomial> Offsets) {
   assumeUnitStride();
   while (std::optional<Polynomial> Stride = nextStride()) {
     if (Stride->isZero() || Result.Strides.size() == MaxRank)
-      return N.fail("the strides of '" + Result.Name + "' are too irregular",
-                    Accesses.front()->Location);
+      return N.fail(
+          "the strides of " + describe(N, Result) +
+              " are too irregular; use one row length in all subscripts",
+          Accesses.front()->Location);
     addDimension(*Stride, map_to_vector(Rest, [&](Polynomial &Offset) {
       return takeMultiples(Offset, *Stride);
     }));
@@ -336,6 +340,22 @@ void ShapeFinder::run(SmallVector<Polynomial> Offsets) {
                  }));
   addConstantDimensions();
   Result.Rank = Result.Strides.size();
+}
+
+std::string model::describe(const Nest &N, const Shape &S) {
+  const Value *Root = nullptr;
+  for (std::optional<SymbolId> Id = N.Symbols.base(S.Base); Id;) {
+    const Symbol &Holder = N.Symbols[*Id];
+    Root = Holder.Origin;
+    if (std::string Name = sourceName(Root, ""); !Name.empty())
+      return "'" + Name + "'";
+    Id = Holder.Operands.empty() ? std::nullopt
+                                 : N.Symbols.base(Holder.Operands.front());
+  }
+  // Without debug information, compilers drop the names of variables.
+  if (const auto *Formal = dyn_cast_or_null<Argument>(Root))
+    return "the array in argument " + std::to_string(Formal->getArgNo() + 1);
+  return "the array that is accessed here";
 }
 
 static std::string uniqueName(const Nest &N, std::string Stem) {
@@ -381,10 +401,40 @@ static std::optional<TableEntry> entryOf(SymbolId Base, const Nest &N) {
   return std::nullopt;
 }
 
+/// Whether \p Base leads to a list of records that is written, and whose fields
+/// of different widths lie apart. Then each width is an array of its own.
+static bool hasMixedFields(const Nest &N, SymbolId Base) {
+  std::map<uint64_t, std::pair<int64_t, int64_t>> Spans;
+  int64_t Record = 0;
+  bool IsWritten = false;
+  for (const Access &A : N.Accesses) {
+    if (N.Symbols.base(A.Target.Address) != Base)
+      continue;
+    Polynomial Offset = A.Target.Address - Polynomial::of(Base);
+    if (Offset.degree() != 1 ||
+        Offset.withoutConstant().content() !=
+            (Record = Record ? Record : Offset.withoutConstant().content()))
+      return false;
+    int64_t Width = N.Layout.getTypeStoreSize(A.Ty);
+    int64_t Field =
+        Offset.constant() - floorDivide(Offset.constant(), Record) * Record;
+    auto &[Begin, End] = Spans.try_emplace(Width, Field, 0).first->second;
+    Begin = std::min(Begin, Field);
+    End = std::max(End, Field + Width);
+    IsWritten |= A.IsStore;
+  }
+  for (auto [Width, Span] : Spans)
+    for (auto [Other, Its] : Spans)
+      if (Width != Other && Span.first < Its.second && Its.first < Span.second)
+        return false;
+  return IsWritten && Spans.size() > 1;
+}
+
 void model::findShapes(Nest &N) {
   struct Group {
     Polynomial Base;
     int64_t TableStride;
+    uint64_t Width;
     SmallVector<Access *> Accesses;
     SmallVector<Polynomial> Offsets;
   };
@@ -393,16 +443,20 @@ void model::findShapes(Nest &N) {
     std::optional<SymbolId> Base = N.Symbols.base(A.Target.Address);
     if (!Base || N.Symbols[*Base].K == Kind::Data)
       return N.fail("an address does not come from a fixed array or a table "
-                    "of rows",
+                    "of rows; keep the elements in one array",
                     A.Location);
     if (const auto *Call = dyn_cast_or_null<CallInst>(N.Symbols[*Base].Origin);
         Call && Call->getCalledOperand()->getName() == "__errno_location")
       return N.fail("the nest uses errno itself", A.Location);
     std::optional<TableEntry> Entry = entryOf(*Base, N);
     Group Key{Entry ? Entry->Base : Polynomial::of(*Base),
-              Entry ? Entry->Stride : 0};
+              Entry ? Entry->Stride : 0,
+              !Entry && hasMixedFields(N, *Base)
+                  ? N.Layout.getTypeStoreSize(A.Ty).getFixedValue()
+                  : 0};
     auto *It = find_if(Groups, [&](const Group &G) {
-      return G.Base == Key.Base && G.TableStride == Key.TableStride;
+      return G.Base == Key.Base && G.TableStride == Key.TableStride &&
+             G.Width == Key.Width;
     });
     if (It == Groups.end())
       It = &Groups.emplace_back(Key);

@@ -20,7 +20,8 @@ void findScratch(Nest &N, Indices &Values);
 /// Finds the loads and stores, with their addresses.
 void findAccesses(Nest &N, Indices &Values);
 
-/// Adds loops for the calls that fill or copy many elements.
+/// Adds loops for the calls that fill or copy many elements, and splits the
+/// loops that walk over many rows.
 void findRanges(Nest &N, Indices &Values);
 
 /// Starts again if the nest evidently writes what was taken to be fixed.
@@ -65,6 +66,13 @@ struct TableEntry {
   int64_t Stride = 0;
 };
 TableEntry tableEntry(const Polynomial &Address, const SymbolTable &Symbols);
+
+/// \p P with the first value of each counter of \p In and the loops around it.
+Polynomial onFirstIteration(Polynomial P, const Level *In,
+                            SymbolTable &Symbols);
+
+/// The array as a remark names it.
+std::string describe(const Nest &N, const Shape &S);
 
 /// Whether only data decides which value \p Phi takes, with no loop on the way.
 bool isSelect(const Nest &N, const llvm::PHINode &Phi);

@@ -25,6 +25,7 @@ std::string poly::sourceName(const Value *V, StringRef Default) {
   if (V && V->isUsedByMetadata() && !isa<Constant>(V)) {
     SmallVector<DbgVariableRecord *> Records;
     findDbgValues(const_cast<Value *>(V), Records);
+    append_range(Records, findDVRDeclares(const_cast<Value *>(V)));
     if (!Records.empty())
       Name = Records.front()->getVariable()->getName();
   }
@@ -106,6 +107,10 @@ Polynomial SymbolTable::quotient(const Polynomial &P,
                                  const Polynomial &Divisor) {
   if (std::optional<Polynomial> Exact = P.dividedBy(Divisor))
     return *Exact;
+  // A strict comparison takes one from a multiple.
+  if (std::optional<Polynomial> Above = (P + 1).dividedBy(Divisor);
+      Above && !Divisor.isConstant())
+    return *Above - 1;
   return intern({.K = Kind::Quotient, .Ty = IndexTy, .Operands = {P, Divisor}});
 }
 

@@ -81,10 +81,14 @@ Value *Guard::areDisjoint(unsigned First, unsigned Second) {
   Value *Apart =
       B.CreateOr({B.CreateICmpSLE(X.End, Y.Begin),
                   B.CreateICmpSLE(Y.End, X.Begin), P.IsEmpty, Q.IsEmpty});
-  if (P.Strides.size() != 2 || Q.Strides.size() != 2)
+  bool AreMatrices = P.Strides.size() == 2 && Q.Strides.size() == 2;
+  bool AreFields = !P.Strides.empty() && !Q.Strides.empty() &&
+                   Symbols.base(Assumed.Footprints[First].Base) ==
+                       Symbols.base(Assumed.Footprints[Second].Base);
+  if (!AreMatrices && !AreFields)
     return Apart;
 
-  // Blocks of one matrix may lie side by side: in different columns.
+  // Blocks of one matrix may lie side by side, as fields of records do.
   auto Width = [&](const Box &Its, const Extent &Bytes) {
     Value *Rows = subtract(Its.Subscripts[0].Max, Its.Subscripts[0].Min);
     return subtract(subtract(Bytes.End, Bytes.Begin),

@@ -4,6 +4,7 @@
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 using namespace poly;
@@ -29,6 +30,8 @@ static Function *printOnce(Module &M) {
   F->addFnAttr("poly-generated");
   F->addFnAttr(Attribute::NoInline);
   F->setDoesNotThrow();
+  // LLVM must not change how it is called, for Poly may run again in a link.
+  appendToCompilerUsed(M, {F});
   BasicBlock *Entry = BasicBlock::Create(M.getContext(), "", F);
   BasicBlock *Print = BasicBlock::Create(M.getContext(), "print", F);
   BasicBlock *Done = BasicBlock::Create(M.getContext(), "done", F);

@@ -168,7 +168,7 @@ void Liaison::missed(llvm::Loop &L, Error Reason) {
     }
     return Error(std::move(Why));
   });
-  remarkMissed(*L.getHeader(), L.getStartLoc(), std::move(Reason));
+  remarkMissed(*L.getHeader(), locationOf(L), std::move(Reason));
 }
 
 void Liaison::finish(const LoopInfo &Loops) {

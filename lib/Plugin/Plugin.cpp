@@ -99,6 +99,12 @@ static void joinCompiles(PassBuilder &Builder) {
   // After all inlining, and before vectorization. A ThinLTO link has it too.
   Builder.registerOptimizerEarlyEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level, Phase Now) {
+        // poly-rustc knows that the link will follow, in this process.
+        if (std::getenv("POLY_RUNS_IN_LINK")) {
+          if (Now == Phase::ThinLTOPreLink)
+            return;
+          Now = Phase::None;
+        }
         Occasion When{.IsForSpeed = Level.isOptimizingForSpeed(),
                       .IsBeforeLink = Now == Phase::ThinLTOPreLink ||
                                       Now == Phase::FullLTOPreLink,

@@ -10,6 +10,12 @@
 using namespace llvm;
 using namespace poly;
 
+static bool isInLibrary(const DILocation &Where) {
+  StringRef File = Where.getFilename();
+  return File.starts_with("/rustc/") || File.contains("/lib/rustlib/") ||
+         File.contains("/include/c++/");
+}
+
 DebugLoc poly::userLocation(const DebugLoc &Where) {
   if (!Where)
     return Where;
@@ -17,6 +23,11 @@ DebugLoc poly::userLocation(const DebugLoc &Where) {
   const DILocation *Location = Where.get();
   while (Location->getFilename() != Own && Location->getInlinedAt())
     Location = Location->getInlinedAt();
+  // The user's closure may have been inlined into a library's algorithm.
+  for (const DILocation *Frame = Where.get(); Frame && isInLibrary(*Location);
+       Frame = Frame->getInlinedAt())
+    if (!isInLibrary(*Frame))
+      Location = Frame;
   return Location;
 }
 
@@ -41,7 +52,7 @@ void poly::remarkMissed(const BasicBlock &Nest, const DebugLoc &Where,
   handleAllErrors(
       std::move(Reason),
       [&](const Decline &D) {
-        if (D.Where && D.Where.getLine())
+        if (D.Where && userLocation(D.Where).getLine())
           Culprit = D.Where;
         Message = D.Reason;
       },

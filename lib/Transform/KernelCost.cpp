@@ -123,13 +123,28 @@ static Timing timingOf(const Machine &M, const Op &O, unsigned Width) {
   }
 }
 
+/// Whether \p Id is a product that the back end fuses with its only user, as it
+/// does with flang's.
+static bool isContracted(const Statement &Stmt, OpId Id) {
+  auto Uses = [&](const Op &O) { return is_contained(O.Operands, Id); };
+  if (Stmt.Ops[Id].Opcode != Instruction::FMul ||
+      !Stmt.Ops[Id].Flags.allowContract() || count_if(Stmt.Ops, Uses) != 1)
+    return false;
+  const Op &User = *find_if(Stmt.Ops, Uses);
+  return User.Flags.allowContract() &&
+         (User.Opcode == Instruction::FAdd || User.Opcode == Instruction::FSub);
+}
+
 /// Which ops the kernel evaluates itself, as opposed to loading from a pack.
-static std::vector<Copies> evaluated(const Statement &Stmt, const Kernel &K) {
+static std::vector<Copies> evaluated(const Machine &M, const Statement &Stmt,
+                                     const Kernel &K) {
   SmallVector<OpId, 2> Packs = K.LanePacks;
   Packs.append(K.RowPacks);
   std::vector<Copies> Result;
   for (OpId Id : neededOps(Stmt, {}, Packs))
-    Result.emplace_back(Stmt, K, Id);
+    if (!M.FusesMultiplyAdd.value_or(false) || is_contained(Packs, Id) ||
+        !isContracted(Stmt, Id))
+      Result.emplace_back(Stmt, K, Id);
   return Result;
 }
 
@@ -222,7 +237,7 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
 
   SmallVector<ArrayId, 2> Unplaced = P.unplaced();
   double Arithmetic = 0, Memory = 0, Issued = 2, Misses = 0;
-  for (const Copies &C : evaluated(Stmt, K)) {
+  for (const Copies &C : evaluated(P.env().M, Stmt, K)) {
     double Times = C.IsHoisted ? C.Count / (Steps * Passes) : C.Count;
     Issued += C.O.K >= Op::Kind::Compute ? Times : 0;
     if (C.IsPacked) {
@@ -262,7 +277,7 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
   const Machine &Target = P.env().M;
   unsigned Held = 0, Passing = 1, Pointers = 0, Length = 0, Square = 0;
   bool AllIntegers = true;
-  std::vector<Copies> Ops = evaluated(*M.Stmt, K);
+  std::vector<Copies> Ops = evaluated(P.env().M, *M.Stmt, K);
   // The links of an unrolled window take turns in the same registers.
   unsigned Links = linksOfChain(*M.Stmt);
   auto IsLaterLink = [&](const Copies &C) {

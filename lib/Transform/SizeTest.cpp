@@ -143,9 +143,16 @@ SizeTest poly::sizeTestFor(const Scop &S, const Nest &Root, double Gain) {
   });
 
   SizeTest Test{.Minimum = MinimumPoints * boxOverPoints(*Deepest.front())};
-  for (const Nest *Kernel : heavyKernels(Root)) {
-    isl::set Filled = whereFilled(S, *Kernel, Gain).gist(S.Context).coalesce();
+  SmallVector<const Nest *> Heavy = heavyKernels(Root);
+  for (const Nest *Kernel : Heavy) {
     const auto *T = Kernel->as<RegisterTile>();
+    // A kernel that a flag turns off has no say.
+    StatementId Id = T ? T->Kernel.Id : Kernel->Pieces.front().Id;
+    isl::set Runs = withoutDivisions(S.Statements[Id].Domain.params());
+    isl::set Filled = whereFilled(S, *Kernel, Gain);
+    if (Heavy.size() > 1)
+      Filled = Filled.unite(Runs.complement());
+    Filled = Filled.gist(S.Context).coalesce();
     if (Test.Suitable.is_null() && T && !T->Ordered && !accumulates(S, *T))
       Test.Minimum = UncachedPoints;
     Test.Suitable =

@@ -28,7 +28,7 @@ void searches(int n, double A[n][n]) {
 void gathers(int n, long index[n][n], double *table, double A[n][n]) {
   for (int j = 0; j < n; j++)
     for (int i = 0; i < n; i++)
-      // CHECK: :[[@LINE+1]]:{{.*}} a subscript of '{{.*}}' is not affine{{.*}} restrict
+      // CHECK: :[[@LINE+1]]:{{.*}} a subscript of the array in argument 3 is not affine{{.*}} restrict
       A[i][j] = table[index[i][j]];
 }
 

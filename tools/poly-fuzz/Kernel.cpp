@@ -305,6 +305,8 @@ std::string poly::fuzz::printProgram(ArrayRef<uint64_t> Seeds,
     Calls += text("  check_$0(size);\n", {to_string(Seed)});
   return text(R"(#include "harness.h"
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -364,6 +364,35 @@ static void writeStencil(Kernel &K) {
   });
 }
 
+/// Lines whose addresses go round in a record in memory.
+static void writeRotation(Kernel &K) {
+  int Period = K.Rng.between(2, 3);
+  std::vector<ArrayId> Lines;
+  K.line(text("static $0 *ring[4];", {K.MainType.Name}));
+  for (int I = 0; I < Period; ++I) {
+    Lines.push_back(K.addArray(1, K.MainType));
+    K.line(
+        text("ring[$0] = &$1;",
+             {std::to_string(I), K.at(Lines.back(), Index::constant(0)).Text}));
+  }
+  auto Line = [&](int Number, const Index &I) -> Place {
+    for (ArrayId Any : Lines)
+      K.at(Any, I);
+    return {text("ring[$0][$1]", {std::to_string(Number), I.Text}), K.MainType};
+  };
+  K.loop(Range::over(M), [&](const Index &) {
+    K.loop(Range::over(N, 1, 1), [&](const Index &I) {
+      K.line(text("$0 = ($1 + $2) / 2;",
+                  {Line(Period - 1, I).Text, load(Line(0, I - 1), K.MainType),
+                   load(Line(Period - 2, I + 1), K.MainType)}));
+    });
+    K.line(text("ring[$0] = ring[0];", {std::to_string(Period)}));
+    K.line(text("memmove(ring, ring + 1, $0 * sizeof *ring);",
+                {std::to_string(Period)}));
+  });
+  K.line(text("$0 = 1;", {Line(0, Index::constant(0)).Text}));
+}
+
 /// Edit distance and its kin: a cell comes from those above and to its left.
 static void writeAlignment(Kernel &K) {
   ArrayId D = K.addArray(2), X = K.addArray(1), Y = K.addArray(1);
@@ -501,6 +530,7 @@ static constexpr Weighted<Shape> Shapes[] = {
     {5, {"row factorization", writeRowFactorization}},
     {6, {"solve", writeSolve}},
     {9, {"stencil", writeStencil}},
+    {3, {"rotation", writeRotation}},
     {4, {"alignment", writeAlignment}},
     {2, {"shortest paths", writeShortestPaths}},
     {2, {"intervals", writeIntervals}},

@@ -110,13 +110,36 @@ static void writeRecurrence(Kernel &K, int) {
   });
 }
 
+/// Fills a row that lives for one iteration, and reads it in another loop.
+static void writeScratchRow(Kernel &K, int) {
+  Range R = randomRange(K);
+  Type T = K.someType();
+  StringRef Declaration =
+      K.Rng.oneOf({"$0 row[$1];", "$0 *row = malloc(($1) * sizeof($0));",
+                   "$0 *row = calloc($1, sizeof($0));"});
+  K.block("", [&] {
+    K.line(text(Declaration, {T.Name, (R.End + 3).str()}));
+    K.block("for (int x = 0; x < " + (R.End + 3).str() + "; x++)",
+            [&] { K.line(text("row[x] = $0 + x;", {randomValue(K, T, 1)})); });
+    K.loop(R, [&](const Index &I) {
+      Place To = randomElement(K);
+      K.line(text("$0 += $1;",
+                  {To.Text, load({"row[" + (I + 1).Text + "]", T}, To.Type)}));
+    });
+    if (Declaration.contains("alloc"))
+      K.line("free(row);");
+  });
+}
+
 using Writer = void (*)(Kernel &, int Depth);
 
 static constexpr Weighted<Writer> Simple[] = {
     {30, writeStore}, {4, writeTemporary}, {3, writeScalar}, {6, writeBranch}};
 
-static constexpr Weighted<Writer> InnermostLoops[] = {
-    {12, writeLoop}, {4, writeAccumulator}, {1, writeRecurrence}};
+static constexpr Weighted<Writer> InnermostLoops[] = {{12, writeLoop},
+                                                      {4, writeAccumulator},
+                                                      {1, writeRecurrence},
+                                                      {1, writeScratchRow}};
 
 void poly::fuzz::writeStatement(Kernel &K, int Depth) {
   if (Depth <= 0 || K.Rng.percent(15))

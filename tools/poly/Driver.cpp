@@ -153,6 +153,20 @@ static Error addStampForCcache(const std::string &Stamp, Words &Command) {
   return Error::success();
 }
 
+/// By default rustc joins its codegen units in a ThinLTO link of its own, and
+/// only there is all of a nest inlined. But it drops that link's remarks.
+static void waitForInlining(ArrayRef<std::string> Given, Words &Added) {
+  auto Mentions = [&](StringRef Option) {
+    return any_of(Given, [&](StringRef Word) {
+      return Word.starts_with(Option) || Word.starts_with("-C" + Option.str());
+    });
+  };
+  if (Mentions("remark"))
+    Added.emplace_back("-Ccodegen-units=1");
+  else if (!Mentions("lto") && !Mentions("linker-plugin-lto"))
+    setenv("POLY_RUNS_IN_LINK", "1", /*overwrite=*/1);
+}
+
 /// What goes before the user's arguments.
 static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
                                       const HostProgram &Program,
@@ -174,6 +188,11 @@ static Expected<Words> addedArguments(Family F, Role R, StringRef Self,
   case Family::Rustc:
     if (Error Failure = addRustcPlugin(Program, Plugin, Added))
       return Failure;
+    // By default rustc joins its codegen units in a ThinLTO link of its own,
+    // and only there is all of a nest inlined.
+    if (none_of(Args.Expanded, [](StringRef A) { return A.contains("lto"); }))
+      setenv("POLY_RUNS_IN_LINK", "1", /*overwrite=*/1);
+    waitForInlining(Args.Expanded, Added);
     Links = true; // rustc ignores link arguments that it does not need.
     break;
   }

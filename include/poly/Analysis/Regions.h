@@ -11,6 +11,9 @@
 
 namespace poly {
 
+/// Where \p L begins in the user's source.
+llvm::DebugLoc locationOf(const llvm::Loop &L);
+
 /// One path through sibling loops and the code between them. Whoever runs the
 /// region instead of the original assumes that control keeps to that path.
 struct Region {
@@ -25,7 +28,7 @@ struct Region {
   /// and those of the allocations that give zeros.
   llvm::SmallPtrSet<const llvm::Value *, 4> Omitted, Zeroed;
 
-  llvm::DebugLoc location() const;
+  llvm::DebugLoc location() const { return locationOf(*Loops.front()); }
 };
 
 /// What an instruction is to a region.
