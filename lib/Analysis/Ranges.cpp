@@ -1,17 +1,12 @@
 //===- Ranges.cpp - Calls that fill or copy many elements -----------------===//
 //
 // A memset, memcpy or calloc, or Fortran's assignment of a whole array, becomes
-// the loops that it may have been. So does a loop that walks over all rows:
-//
-//   for (c = 0; c < m * n; c++)      for (i = 0; i < m; i++)
-//     u[c] = v[c];              =>     for (j = 0; j < n; j++)
-//                                        u[i * n + j] = v[i * n + j];
+// the loops that it may have been.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Steps.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 
@@ -57,8 +52,7 @@ static Polynomial rowStride(const Nest &N, ArrayRef<const Access *> Others,
 /// A length that has nothing to do with any row or loop, as a vector's own has
 /// not, is taken to be that of whole rows.
 static Polynomial inWholeRows(Nest &N, ArrayRef<const Access *> Others,
-                              const Polynomial &Count, int64_t Step,
-                              const Level *Own = nullptr) {
+                              const Polynomial &Count, int64_t Step) {
   std::optional<SymbolId> Length = Count.asSymbol();
   auto Mentions = [&](const Polynomial &P) {
     return N.withEquals(P).mentions([&](SymbolId Id) {
@@ -66,7 +60,7 @@ static Polynomial inWholeRows(Nest &N, ArrayRef<const Access *> Others,
     });
   };
   if (!Length || !N.Symbols.isFixed(Count) || N.R.Loops.size() > 1 ||
-      any_of(N.Levels, [&](auto &L) { return &L != Own && Mentions(L.Last); }))
+      any_of(N.Levels, [&](auto &L) { return Mentions(L.Last); }))
     return Count;
   Polynomial Row = 1;
   for (const Access *A : Others)
@@ -340,78 +334,7 @@ void RangeAccess::checkMove() {
   requireAllocated(address(1));
 }
 
-/// Whether the one block of a loop uses its phis only to find its elements, and
-/// leaves no value behind.
-static bool isElementwise(BasicBlock &Body) {
-  SmallSetVector<Value *, 8> Counted(from_range,
-                                     make_pointer_range(Body.phis()));
-  for (Instruction &I : Body) {
-    if (I.isUsedOutsideOfBlock(&Body) || isa<MemIntrinsic>(I) ||
-        (isa<StoreInst>(I) && Counted.contains(I.getOperand(0))))
-      return false;
-    if (isa<LoadInst, StoreInst>(I) ||
-        none_of(I.operands(), [&](Value *V) { return Counted.contains(V); }))
-      continue;
-    if (isa<CallBase>(I) && !isa<AssumeInst>(I))
-      return false;
-    Counted.insert(&I);
-  }
-  return true;
-}
-
-static void splitFlatLoop(Nest &N, Block &Body) {
-  const Level &L = *Body.Where->In;
-  Polynomial Count = (L.Last - L.First + 1).substitute([&](SymbolId Id) {
-    const Symbol &S = N.Symbols[Id];
-    return S.K == Kind::Sum && !N.Symbols.hasAddress(S.Operands.front())
-               ? S.Operands.front()
-               : Polynomial::of(Id);
-  });
-  if (L.Listed || Count.isConstant() || !N.Symbols.isFixed(Count) ||
-      Body.Entries.size() != 1 || !isElementwise(*Body.IR))
-    return;
-  SmallVector<Access *> Own;
-  SmallVector<Polynomial> Addresses;
-  int64_t Step = 0;
-  for (Access &A : N.Accesses) {
-    if (A.At.In != &Body)
-      continue;
-    const Polynomial &Address = A.Target.Address;
-    Polynomial Ahead = N.Symbols.withCounter(Address, L.Depth,
-                                             N.Symbols.counter(L.Depth) + 1) -
-                       Address;
-    if (!Ahead.isConstant() || N.Symbols.has(Address, Kind::Data))
-      return;
-    Step = std::max(Step, Ahead.constant());
-    Own.push_back(&A);
-    Addresses.push_back(Address);
-  }
-  SmallVector<const Access *> Others = neighboursOf(N, Addresses);
-  if (Step && all_of(Addresses, [&](const Polynomial &Address) {
-        return N.Symbols.withCounter(Address, L.Depth, L.First).asSymbol();
-      }))
-    Count = inWholeRows(N, Others, Count, Step, &L);
-  if (!Step || Count.degree() < 2 ||
-      rowStride(N, Others, Count * Step, Step).isConstant())
-    return;
-
-  Point At{&Body, Body.Entries.front()->Where, L.End};
-  Polynomial Number =
-      addLoops(N, At, Others, Count * Step, Step).dividedBy(Step).value_or(0);
-  N.Levels.back().Header = &Body;
-  Body.Where = At.Where;
-  for (Access *A : Own) {
-    A->At.Where = At.Where;
-    A->Target.Address =
-        N.Symbols.withCounter(A->Target.Address, L.Depth, L.First + Number);
-  }
-}
-
 void model::findRanges(Nest &N, Indices &Values) {
-  for (Block &B : N.Blocks)
-    if (const Loop *L = B.Where->In->Source;
-        L && L->getNumBlocks() == 1 && !N.hasFailed())
-      splitFlatLoop(N, B);
   for (Instruction *I : N.instructions()) {
     auto *Call = dyn_cast<CallBase>(I);
     if (!Call || N.hasFailed())

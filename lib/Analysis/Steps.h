@@ -20,8 +20,7 @@ void findScratch(Nest &N, Indices &Values);
 /// Finds the loads and stores, with their addresses.
 void findAccesses(Nest &N, Indices &Values);
 
-/// Adds loops for the calls that fill or copy many elements, and splits the
-/// loops that walk over many rows.
+/// Adds loops for the calls that fill or copy many elements.
 void findRanges(Nest &N, Indices &Values);
 
 /// Starts again if the nest evidently writes what was taken to be fixed.
