@@ -61,19 +61,22 @@ void BlockCopies::run(Deferrer Defer) {
     for (BodyEmitter &Copy : Copies)
       Copy.run([](OpId, Value *, Value *) { return true; });
 
-  Size.forEach([&](unsigned Row, unsigned Vector) {
-    BodyEmitter &Copy = at(Row, Vector);
-    Copy.run([&](OpId Id, Value *Stored, Value *Guard) {
-      Stored = Copy.widen(Stored);
-      const Registers *Variables = Kept.lookup(Id);
-      if (!Variables)
-        return Defer && Defer(Id, Row, Vector, Stored);
-      Value *Slot = (*Variables)[Size.number(Row, Vector)];
-      if (MasksRegisters)
-        Guard = Copy.mask(Guard);
-      F.B.CreateStore(
-          Guard ? F.B.CreateSelect(Guard, Stored, F.read(Slot)) : Stored, Slot);
-      return true;
-    });
+  Size.forEach(
+      [&](unsigned Row, unsigned Vector) { runOne(Row, Vector, Defer); });
+}
+
+void BlockCopies::runOne(unsigned Row, unsigned Vector, Deferrer Defer) {
+  BodyEmitter &Copy = at(Row, Vector);
+  Copy.run([&](OpId Id, Value *Stored, Value *Guard) {
+    Stored = Copy.widen(Stored);
+    const Registers *Variables = Kept.lookup(Id);
+    if (!Variables)
+      return Defer && Defer(Id, Row, Vector, Stored);
+    Value *Slot = (*Variables)[Size.number(Row, Vector)];
+    if (MasksRegisters)
+      Guard = Copy.mask(Guard);
+    F.B.CreateStore(
+        Guard ? F.B.CreateSelect(Guard, Stored, F.read(Slot)) : Stored, Slot);
+    return true;
   });
 }

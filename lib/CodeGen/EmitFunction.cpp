@@ -3,6 +3,7 @@
 #include "poly/CodeGen/EmitFunction.h"
 #include "poly/CodeGen/Emitters.h"
 #include "poly/CodeGen/Errno.h"
+#include "poly/CodeGen/JamPacks.h"
 #include "poly/CodeGen/Shadows.h"
 #include "poly/CodeGen/Slots.h"
 #include "poly/CodeGen/Streaming.h"

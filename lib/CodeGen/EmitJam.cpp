@@ -2,6 +2,7 @@
 
 #include "poly/CodeGen/BlockCopies.h"
 #include "poly/CodeGen/Emitters.h"
+#include "poly/CodeGen/JamPacks.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -10,24 +11,6 @@ using namespace poly;
 using namespace poly::loopir;
 
 namespace {
-
-/// Where the packed values of one panel of lanes lie, in steps of the inner
-/// loops. The extents of those are known only at run time.
-class PackLayout {
-public:
-  PackLayout(Frame &F, const Jam &Node);
-
-  Value *offset(unsigned Leaf, OpId Id, ArrayRef<Value *> Counters) const;
-
-  /// Somewhere above the limit if it would be.
-  Value *PanelBytes;
-
-private:
-  Frame &F;
-  const JammedNest &T;
-  std::vector<std::map<unsigned, Interval>> Ranges;
-  std::map<std::pair<unsigned, OpId>, Value *> Starts;
-};
 
 class JamEmitter {
 public:
@@ -47,10 +30,15 @@ private:
   void emitTile(Interval Columns);
   void emitRows(Interval Columns, Value *LastRow);
   void emitBlock(const Block &At);
-  void emitLeaves(const Code &Loops,
-                  function_ref<void(unsigned, ArrayRef<Value *>)> Leaf);
-  void withCopies(const Block &At, unsigned Leaf, ArrayRef<Value *> Counters,
-                  bool AllLanes, function_ref<void(BlockCopies &)> Use);
+  void emitUpdates(const Block &At);
+  void emitWindow(const Block &At, const For &Header, const Run &Each);
+  void emitSteps(Block At, const For &Header, const Run &Each, Value *First,
+                 unsigned Count);
+  unsigned leafOf(const Run &R) const;
+  std::unique_ptr<BlockCopies> copiesAt(const Block &At, unsigned Leaf,
+                                        ArrayRef<Value *> Counters,
+                                        bool AllLanes = false);
+  std::unique_ptr<BlockCopies> updatesAt(const Block &At, const Run &R);
   void prefetchNextRows(const Block &At, unsigned Leaf,
                         ArrayRef<Value *> Counters, bool AlongLanes);
   void fillPacks(Interval Columns);
@@ -63,81 +51,41 @@ private:
   ArrayRef<Code> Children;
   PackLayout Layout;
   BlockSize Whole;
+  /// For each leaf.
+  std::vector<LaneAxis> Down, Across;
+  /// Of the current block.
+  SmallVector<Registers, 2> Results;
   /// The first lane that is packed.
   Value *LaneOrigin = nullptr;
 };
 
 } // namespace
 
-PackLayout::PackLayout(Frame &F, const Jam &Node)
-    : PanelBytes(F.constant(0)), F(F), T(*Node.Shape) {
-  Interval Sane{F.constant(0), F.constant(int64_t(T.PackLimit) + 1)};
-  for (auto [Number, Leaf] : enumerate(Node.Leaves)) {
-    Value *Steps = F.constant(1);
-    auto &Own = Ranges.emplace_back();
-    if (T.Leaves[Number].Packs.empty())
-      continue;
-    for (const auto &[Counter, Values] : Leaf.InnerCounters) {
-      Own[Counter] = F.range(Values);
-      Steps = F.min(F.B.CreateMul(Steps, F.clamp(F.length(Own[Counter]), Sane)),
-                    Sane.Last);
-    }
-    for (OpId Id : T.Leaves[Number].Packs) {
-      Starts[{Number, Id}] = PanelBytes;
-      uint64_t Line = T.laneCount() * sizeInBytes(Leaf.What.Stmt->Ops[Id].Ty);
-      PanelBytes =
-          F.B.CreateAdd(PanelBytes, F.B.CreateMul(Steps, F.B.getInt64(Line)));
-    }
-  }
-}
-
-Value *PackLayout::offset(unsigned Leaf, OpId Id,
-                          ArrayRef<Value *> Counters) const {
-  Value *Steps = F.constant(0);
-  for (const auto &[Counter, Values] : Ranges[Leaf])
-    Steps = F.B.CreateAdd(F.B.CreateMul(Steps, F.length(Values)),
-                          F.B.CreateSub(Counters[Counter], Values.First));
-  uint64_t Line = T.laneCount() * sizeInBytes(T.Leaves[Leaf].Stmt->Ops[Id].Ty);
-  return F.B.CreateAdd(Starts.at({Leaf, Id}),
-                       F.B.CreateMul(Steps, F.B.getInt64(Line)));
-}
-
-Value *poly::packsFit(Frame &F, const Code &C) {
-  Value *Fits = F.B.getTrue();
-  if (const auto *Node = std::get_if<Jam>(&C.Node))
-    return F.B.CreateICmpULE(PackLayout(F, *Node).PanelBytes,
-                             F.B.getInt64(Node->Shape->PackLimit));
-  for (const Code &Child : C.Children)
-    Fits = F.B.CreateAnd(Fits, packsFit(F, Child));
-  return Fits;
-}
-
 JamEmitter::JamEmitter(Frame &F, const Jam &Node, ArrayRef<Code> Children)
     : F(F), Node(Node), T(*Node.Shape), Children(Children), Layout(F, Node),
-      Whole{T.RowCount, T.Vectors} {}
+      Whole{T.RowCount, T.Vectors} {
+  for (const JammedNest::Leaf &Leaf : T.Leaves) {
+    Down.emplace_back(F.U.S, *Leaf.Stmt, Leaf.RowStep);
+    Across.emplace_back(F.U.S, *Leaf.Stmt, Leaf.LaneStep);
+  }
+}
 
 static SmallVector<Value *> valuesOf(Frame &F, ArrayRef<Expr> Counters) {
   return map_to_vector(Counters, [&](const Expr &E) { return F.index(E); });
 }
 
-void JamEmitter::emitLeaves(
-    const Code &Loops, function_ref<void(unsigned, ArrayRef<Value *>)> Leaf) {
-  emit(F, Loops, [&](const Code &C) {
-    const auto *R = std::get_if<Run>(&C.Node);
-    for (auto [Number, Each] : enumerate(T.Leaves))
-      if (R && Each.Stmt == R->What.Stmt)
-        Leaf(Number, valuesOf(F, R->Counters));
-    return R != nullptr;
-  });
+unsigned JamEmitter::leafOf(const Run &R) const {
+  return find_if(T.Leaves,
+                 [&](const auto &Leaf) { return Leaf.Stmt == R.What.Stmt; }) -
+         T.Leaves.begin();
 }
 
-void JamEmitter::withCopies(const Block &At, unsigned Leaf,
-                            ArrayRef<Value *> Counters, bool AllLanes,
-                            function_ref<void(BlockCopies &)> Use) {
+std::unique_ptr<BlockCopies> JamEmitter::copiesAt(const Block &At,
+                                                  unsigned Leaf,
+                                                  ArrayRef<Value *> Counters,
+                                                  bool AllLanes) {
   const JammedNest::Leaf &Shape = T.Leaves[Leaf];
   const Jam::Leaf &Lowered = Node.Leaves[Leaf];
-  LaneAxis Down(F.U.S, *Shape.Stmt, Shape.RowStep);
-  LaneAxis Across(F.U.S, *Shape.Stmt, Shape.LaneStep);
   Interval Active{F.constant(0), F.plus(F.length(At.Columns), -1)};
   bool IsNarrower = At.IsPartial && Lowered.Lanes && !AllLanes;
   if (IsNarrower) {
@@ -149,7 +97,7 @@ void JamEmitter::withCopies(const Block &At, unsigned Leaf,
   }
 
   auto Place = [&](unsigned Row, unsigned Vector) {
-    BlockCopies::Place Result{{}, {&Across, T.Lanes}};
+    BlockCopies::Place Result{{}, {&Across[Leaf], T.Lanes}};
     Value *Rows = Row ? F.min(F.constant(Row), At.LastRow) : F.constant(0);
     int64_t Lane = int64_t(Vector) * T.Lanes;
     for (auto [Counter, ByRow, ByLane] :
@@ -159,13 +107,14 @@ void JamEmitter::withCopies(const Block &At, unsigned Leaf,
           Lane * ByLane));
     Interval Own{F.plus(Active.First, -Lane), F.plus(Active.Last, -Lane)};
     if (At.IsPartial)
-      Result.Shape = {&Across, T.Lanes, Own, Own, /*IsOftenWhole=*/true};
+      Result.Shape = {&Across[Leaf], T.Lanes, Own, Own, /*IsOftenWhole=*/true};
     return Result;
   };
-  BlockCopies Copies(F, Lowered.What, Down, Across, At.Size, Place);
-  Copies.MasksRegisters = IsNarrower;
-  Copies.MayRepeat = true;
-  Use(Copies);
+  auto Copies = std::make_unique<BlockCopies>(F, Lowered.What, Down[Leaf],
+                                              Across[Leaf], At.Size, Place);
+  Copies->MasksRegisters = IsNarrower;
+  Copies->MayRepeat = true;
+  return Copies;
 }
 
 Value *JamEmitter::packed(const Block &At, unsigned Leaf, OpId Id,
@@ -187,17 +136,22 @@ void JamEmitter::fillPacks(Interval Columns) {
   Frame::Scope Names(F);
   Names.bind(T.LaneBox, Columns);
   Block At{{1, T.Vectors}, Columns, /*IsPartial=*/true};
-  emitLeaves(Children[1], [&](unsigned Leaf, ArrayRef<Value *> Counters) {
-    withCopies(At, Leaf, Counters, false, [&](BlockCopies &Copies) {
-      for (OpId Id : T.Leaves[Leaf].Packs)
-        for (unsigned Vector : seq(T.Vectors)) {
-          BodyEmitter &Copy = Copies.at(0, Vector);
-          F.markAccess(F.B.CreateAlignedStore(
-                           Copy.widen(Copy.value(Id)),
-                           packed(At, Leaf, Id, Counters, Vector), Align(1)),
-                       std::nullopt);
-        }
-    });
+  emit(F, Children[1], [&](const Code &C) {
+    const auto *R = std::get_if<Run>(&C.Node);
+    if (!R)
+      return false;
+    unsigned Leaf = leafOf(*R);
+    SmallVector<Value *> Counters = valuesOf(F, R->Counters);
+    std::unique_ptr<BlockCopies> Copies = copiesAt(At, Leaf, Counters);
+    for (OpId Id : T.Leaves[Leaf].Packs)
+      for (unsigned Vector : seq(T.Vectors)) {
+        BodyEmitter &Copy = Copies->at(0, Vector);
+        F.markAccess(F.B.CreateAlignedStore(
+                         Copy.widen(Copy.value(Id)),
+                         packed(At, Leaf, Id, Counters, Vector), Align(1)),
+                     std::nullopt);
+      }
+    return true;
   });
 }
 
@@ -206,8 +160,6 @@ void JamEmitter::fillPacks(Interval Columns) {
 void JamEmitter::prefetchNextRows(const Block &At, unsigned Leaf,
                                   ArrayRef<Value *> Counters, bool AlongLanes) {
   const JammedNest::Leaf &Shape = T.Leaves[Leaf];
-  LaneAxis Down(F.U.S, *Shape.Stmt, Shape.RowStep);
-  LaneAxis Across(F.U.S, *Shape.Stmt, Shape.LaneStep);
   Value *Panel = F.B.CreateUDiv(F.B.CreateNSWSub(At.Columns.First, LaneOrigin),
                                 F.constant(T.laneCount()));
   for (unsigned Row : seq(AlongLanes ? T.RowCount : 1)) {
@@ -221,16 +173,119 @@ void JamEmitter::prefetchNextRows(const Block &At, unsigned Leaf,
     BodyEmitter Next(F, Node.Leaves[Leaf].What, Later);
     for (auto [Id, O] : enumerate(Shape.Stmt->Ops)) {
       // The later row may not exist, so its address must take no load.
-      if (!O.isAccess() || Down.Motions[Id].Path != Motion::Walk::Strided ||
+      if (!O.isAccess() ||
+          Down[Leaf].Motions[Id].Path != Motion::Walk::Strided ||
           F.U.S.Arrays[O.Array].Kind != Array::Storage::Strided ||
           any_of(O.Subscripts, [](const auto &Sub) { return Sub.Computed; }))
         continue;
-      if (AlongLanes && Across.Motions[Id].Path == Motion::Walk::Forward)
+      if (AlongLanes && Across[Leaf].Motions[Id].Path == Motion::Walk::Forward)
         F.prefetch(2, Next.address(Id), 0, T.laneCount() * sizeInBytes(O.Ty));
-      else if (!AlongLanes && !Across.Motions[Id].Varies)
+      else if (!AlongLanes && !Across[Leaf].Motions[Id].Varies)
         F.prefetch(2, Next.address(Id));
     }
   }
+}
+
+/// Copies that find their results in registers, and their operands in packs.
+std::unique_ptr<BlockCopies> JamEmitter::updatesAt(const Block &At,
+                                                   const Run &R) {
+  unsigned Leaf = leafOf(R);
+  const JammedNest::Leaf &Shape = T.Leaves[Leaf];
+  SmallVector<Value *> Counters = valuesOf(F, R.Counters);
+  std::unique_ptr<BlockCopies> Copies = copiesAt(At, Leaf, Counters);
+  for (auto [Access, Number] : Shape.Results)
+    Copies->Kept[Access] = &Results[Number];
+  Copies->Packed.append(Shape.Packs);
+  Copies->Supply = [this, At, Leaf, Counters](OpId Id, unsigned,
+                                              unsigned Vector) -> Value * {
+    if (!is_contained(T.Leaves[Leaf].Packs, Id))
+      return nullptr;
+    Value *Loaded = F.B.CreateAlignedLoad(
+        FixedVectorType::get(T.Leaves[Leaf].Stmt->Ops[Id].Ty, T.Lanes),
+        packed(At, Leaf, Id, Counters, Vector), Align(1));
+    F.markAccess(Loaded, std::nullopt);
+    return Loaded;
+  };
+  return Copies;
+}
+
+/// Runs \p Count steps of a window. Where it slides along the rows, each value
+/// is loaded once, and all rows that need it take it at once.
+void JamEmitter::emitSteps(Block At, const For &Header, const Run &Each,
+                           Value *First, unsigned Count) {
+  const JammedNest::Leaf &Shape = T.Leaves[leafOf(Each)];
+  if (!Shape.Sliding.empty())
+    At.LastRow = F.constant(T.RowCount - 1);
+  SmallVector<std::unique_ptr<BlockCopies>> Steps;
+  for (unsigned Step : seq(Count)) {
+    Frame::Scope Names(F);
+    Names.bind(Header.Iterator, F.plus(First, Step));
+    Steps.push_back(updatesAt(At, Each));
+    if (Step)
+      Steps.back()->Supply = [&, Step, Otherwise = Steps.back()->Supply](
+                                 OpId Id, unsigned Row, unsigned Vector) {
+        return is_contained(Shape.Sliding, Id) && Row + 1 < T.RowCount
+                   ? Steps[Step - 1]->at(Row + 1, Vector).value(Id)
+                   : Otherwise(Id, Row, Vector);
+      };
+  }
+  if (Shape.Sliding.empty())
+    for (auto &Copies : Steps)
+      Copies->run();
+  else
+    for (unsigned Place : seq(T.RowCount + Count - 1))
+      for (auto [Step, Copies] : enumerate(Steps))
+        if (Step <= Place && Place - Step < T.RowCount)
+          for (unsigned Vector : seq(T.Vectors))
+            Copies->runOne(Place - Step, Vector);
+}
+
+void JamEmitter::emitWindow(const Block &At, const For &Header,
+                            const Run &Each) {
+  unsigned Leaf = leafOf(Each);
+  Interval Left{F.index(Header.First), F.index(Header.Last)};
+  Value *Last = Left.Last;
+  if (!T.Leaves[Leaf].Sliding.empty())
+    Last = F.B.CreateSelect(
+        F.B.CreateICmpEQ(At.LastRow, F.constant(T.RowCount - 1)), Last,
+        Left.First);
+  if (!T.Leaves[Leaf].Packs.empty()) {
+    Frame::Scope Names(F);
+    Names.bind(Header.Iterator, Left.First);
+    prefetchNextRows(At, Leaf, valuesOf(F, Each.Counters), false);
+  }
+  for (int64_t Count : JammedNest::UnrolledSteps)
+    Left.First = F.forEach(
+        {Left.First, F.plus(Last, 1 - Count)}, F.constant(Count),
+        [&](Value *First) { emitSteps(At, Header, Each, First, Count); });
+  F.forEach(Left, F.constant(1), [&](Value *Step) {
+    Frame::Scope Names(F);
+    Names.bind(Header.Iterator, Step);
+    updatesAt(At, Each)->run();
+  });
+}
+
+void JamEmitter::emitUpdates(const Block &At) {
+  emit(F, Children[0], [&](const Code &C) {
+    if (const auto *R = std::get_if<Run>(&C.Node)) {
+      if (!T.Leaves[leafOf(*R)].Packs.empty())
+        prefetchNextRows(At, leafOf(*R), valuesOf(F, R->Counters), false);
+      updatesAt(At, *R)->run();
+      return true;
+    }
+    const auto *L = std::get_if<For>(&C.Node);
+    const auto *Each = L ? std::get_if<Run>(&C.Children[0].Node) : nullptr;
+    std::optional<unsigned> Window =
+        Each && !At.IsPartial ? T.Leaves[leafOf(*Each)].Window : std::nullopt;
+    if (!Window || L->Step.to_C_str() != "1" ||
+        Each->Counters[*Window].to_C_str() != L->Iterator ||
+        count_if(Each->Counters, [&](const Expr &Counter) {
+          return StringRef(Counter.to_C_str()).contains(L->Iterator);
+        }) > 1)
+      return false;
+    emitWindow(At, *L, *Each);
+    return true;
+  });
 }
 
 void JamEmitter::emitBlock(const Block &At) {
@@ -238,14 +293,13 @@ void JamEmitter::emitBlock(const Block &At) {
   Names.bind(T.LaneBox, At.Columns);
   auto InMemory = [&](const JammedNest::Result &R,
                       function_ref<void(BodyEmitter &, unsigned)> Move) {
-    withCopies(At, R.Leaf, valuesOf(F, Node.Leaves[R.Leaf].Corner), true,
-               [&](BlockCopies &Copies) {
-                 At.Size.forEach([&](unsigned Row, unsigned Vector) {
-                   Move(Copies.at(Row, Vector), At.Size.number(Row, Vector));
-                 });
-               });
+    std::unique_ptr<BlockCopies> Copies = copiesAt(
+        At, R.Leaf, valuesOf(F, Node.Leaves[R.Leaf].Corner), /*AllLanes=*/true);
+    At.Size.forEach([&](unsigned Row, unsigned Vector) {
+      Move(Copies->at(Row, Vector), At.Size.number(Row, Vector));
+    });
   };
-  SmallVector<Registers, 2> Results;
+  Results.clear();
   for (const JammedNest::Result &R : T.Results) {
     Registers &Own = Results.emplace_back();
     InMemory(R, [&](BodyEmitter &Copy, unsigned) {
@@ -261,27 +315,7 @@ void JamEmitter::emitBlock(const Block &At) {
   for (const auto &[Counter, Values] : Node.Leaves.front().InnerCounters)
     Farthest[Counter] = F.range(Values).Last;
   prefetchNextRows(At, 0, Farthest, /*AlongLanes=*/true);
-
-  emitLeaves(Children[0], [&](unsigned Leaf, ArrayRef<Value *> Counters) {
-    const JammedNest::Leaf &Shape = T.Leaves[Leaf];
-    if (!Shape.Packs.empty())
-      prefetchNextRows(At, Leaf, Counters, /*AlongLanes=*/false);
-    withCopies(At, Leaf, Counters, false, [&](BlockCopies &Copies) {
-      for (auto [Access, Number] : Shape.Results)
-        Copies.Kept[Access] = &Results[Number];
-      Copies.Packed.append(Shape.Packs);
-      Copies.Supply = [&](OpId Id, unsigned, unsigned Vector) -> Value * {
-        if (!is_contained(Shape.Packs, Id))
-          return nullptr;
-        Value *Loaded = F.B.CreateAlignedLoad(
-            Copies.at(0, 0).widen(Shape.Stmt->Ops[Id].Ty),
-            packed(At, Leaf, Id, Counters, Vector), Align(1));
-        F.markAccess(Loaded, std::nullopt);
-        return Loaded;
-      };
-      Copies.run();
-    });
-  });
+  emitUpdates(At);
 
   for (auto [R, Own] : zip(T.Results, Results))
     if (R.IsStored)

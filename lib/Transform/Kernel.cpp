@@ -36,6 +36,15 @@ bool Kernel::transposes(const Statement &Stmt) const {
   });
 }
 
+bool Kernel::slides(const Statement &Stmt, OpId Load) const {
+  const Op &O = Stmt.Ops[Load];
+  return Passes && Rows && Depth->Window && O.K == Op::Kind::Load &&
+         O.uses().empty() && Lanes->Motions[Load].isContiguous() &&
+         Rows->Motions[Load].Path == Motion::Walk::Strided &&
+         Depth->Motions[Load].Path == Motion::Walk::Strided &&
+         Rows->Motions[Load].Slopes == Depth->Motions[Load].Slopes;
+}
+
 int64_t Kernel::rowsAtOnce(const Statement &Stmt) const {
   return transposes(Stmt) ? std::max<int64_t>(RowsAtOnce, Width) : RowsAtOnce;
 }

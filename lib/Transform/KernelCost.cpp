@@ -13,6 +13,8 @@
 using namespace llvm;
 using namespace poly;
 
+static constexpr unsigned Unrolled = JammedNest::UnrolledSteps[0];
+
 namespace {
 
 struct Timing {
@@ -32,6 +34,8 @@ struct Copies {
                                          : !Step.Varies),
         IsTransposed(K.Depth && !K.Passes && !IsPacked &&
                      isTransposable(O, Across, Step, Width)) {
+    if (K.slides(Stmt, Id))
+      Count = K.Vectors * divideCeil(K.RowCount + Unrolled - 1, Unrolled);
     IsTransposed |= K.Depth && !K.Passes && O.K == Op::Kind::Store &&
                     !O.Guard && formsSquares(Across, Step, Width);
     if (!K.Recurs || K.Width == 1 || !O.isAccess())
@@ -278,6 +282,8 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
   unsigned Held = 0, Passing = 1, Pointers = 0, Length = 0, Square = 0;
   bool AllIntegers = true;
   std::vector<Copies> Ops = evaluated(P.env().M, *M.Stmt, K);
+  bool Slides = any_of(seq<OpId>(M.Stmt->Ops.size()),
+                       [&](OpId Id) { return K.slides(*M.Stmt, Id); });
   // The links of an unrolled window take turns in the same registers.
   unsigned Links = linksOfChain(*M.Stmt);
   auto IsLaterLink = [&](const Copies &C) {
@@ -302,7 +308,7 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
     } else if (C.IsHoisted ? IsResult || (IsLoaded && !IsOldResult)
                            : IsLoaded && K.Rows && C.Across.Varies &&
                                  !C.Down.Varies && !IsLaterLink(C)) {
-      Held += C.Count * Registers;
+      Held += C.Count * Registers * (Slides && !C.IsHoisted ? Unrolled : 1);
     }
     if (C.O.K == Op::Kind::Compute && C.Count == K.RowCount * K.Vectors &&
         C.O.Opcode != Instruction::FNeg)

@@ -47,6 +47,8 @@ public:
     return Copies[Size.number(Row, Vector)];
   }
   void run(Deferrer Defer = nullptr);
+  /// Runs one copy. The first of its row, and of its column, must have run.
+  void runOne(unsigned Row, unsigned Vector, Deferrer Defer = nullptr);
 
   /// Where the element of an access is kept in place of memory.
   llvm::SmallDenseMap<OpId, const Registers *> Kept;

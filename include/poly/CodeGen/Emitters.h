@@ -27,8 +27,6 @@ void emit(Frame &F, const loopir::Blocks &Node, const loopir::Code *Rest);
 
 void emit(Frame &F, const loopir::Jam &Node,
           llvm::ArrayRef<loopir::Code> Children);
-/// An i1: whether the packs of all jammed nests in \p C keep to their limit.
-llvm::Value *packsFit(Frame &F, const loopir::Code &C);
 
 /// Runs \p Body in each tile of the nested \p Loops.
 void forTiles(Frame &F, llvm::ArrayRef<loopir::Tiles> Loops, Frame::Emit Body);

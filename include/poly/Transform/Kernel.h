@@ -35,6 +35,9 @@ struct Kernel {
   /// Such a kernel must stay within the few rows that a prefetcher follows.
   bool crossesRows(const Statement &Stmt) const;
   int64_t rowsAtOnce(const Statement &Stmt) const;
+  /// Whether each row of a jammed nest reads with \p Load what the next row
+  /// read a step before.
+  bool slides(const Statement &Stmt, OpId Load) const;
   /// Whether some load is read in squares that are transposed in registers.
   bool transposes(const Statement &Stmt) const;
 };

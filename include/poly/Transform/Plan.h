@@ -239,6 +239,10 @@ struct JammedNest {
     isl::set Lanes;
     /// The result that each access stands for.
     std::map<OpId, unsigned> Results;
+    /// The innermost counter, if it runs over a window, and the loads to which
+    /// a step of it is the same as a step to the next row.
+    std::optional<unsigned> Window;
+    llvm::SmallVector<OpId, 1> Sliding;
     /// Values that are the same for all rows and repeats.
     llvm::SmallVector<OpId, 2> Packs;
     /// { [x] } for each counter of an inner loop, over the whole region.
@@ -249,6 +253,9 @@ struct JammedNest {
     OpId Store = 0;
     bool IsLoaded = false, IsStored = false;
   };
+
+  /// A window runs so many steps at a time, for as long as it can.
+  static constexpr unsigned UnrolledSteps[] = {5, 3};
 
   unsigned RowCount = 1, Vectors = 1, Lanes = 1;
   /// The loops outside the packs, and those that share them.
