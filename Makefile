@@ -53,6 +53,9 @@ bench: all
 	$(RANKS) speed
 	$(RANKS) traffic
 	$(RANKS) model
+	$(COMPARE) time bench/tensor
+	$(COMPARE) time bench/tensor --threads 2
+	python3 -u bench/rates.py --bin "$(BUILD)/bin"
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" routes
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" tune
 	$(COMPARE) compile bench/pipelines

@@ -15,7 +15,6 @@ Options that start with --poly- go to poly-clang. The last line printed is the f
 from __future__ import annotations
 
 import argparse
-import os
 import re
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from statistics import geometric_mean
 from typing import Callable, TypeVar
 
 from workshop import BENCH, HARNESS, PLAIN, Build, Failure, Result, Workshop, poly, run, sizes
+from workshop import widen_openblas
 
 T = TypeVar("T")
 
@@ -151,12 +151,7 @@ def race(shop: Workshop, options: argparse.Namespace) -> bool:
 
 
 def beside_blas(shop: Workshop, options: argparse.Namespace) -> bool:
-    # OpenBLAS takes a narrow kernel on a processor that is newer than itself, or if told to.
-    features = Path("/proc/cpuinfo").read_text().split()
-    for feature, core in (("avx2", "Haswell"), ("avx512vl", "SkylakeX")):
-        if feature in features:
-            os.environ["OPENBLAS_CORETYPE"] = core
-
+    widen_openblas()
     case = BENCH / "dense" / "gemm.c"
     n = sizes(case, options.size)[0]
     programs = [

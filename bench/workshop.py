@@ -87,6 +87,14 @@ def run(program: Path, *arguments: object, threads: int = 1) -> Result:
     return Result(fields[0], float(fields[1]), float(fields[2]), messages)
 
 
+def widen_openblas() -> None:
+    """OpenBLAS takes a narrow kernel on a processor that is newer than itself, or if told to."""
+    features = Path("/proc/cpuinfo").read_text().split()
+    for feature, core in (("avx2", "Haswell"), ("avx512vl", "SkylakeX")):
+        if feature in features:
+            os.environ["OPENBLAS_CORETYPE"] = core
+
+
 class Workshop:
     """Compiles cases in a scratch folder."""
 

@@ -1,5 +1,6 @@
 // The tensor contraction C[a][b][c][d] += sum over e and f of A[a][e][b][f] *
 // B[d][f][c][e]. check: 0 1 2 7 18 34   small: 6   large: 56
+// flops: 1088078472
 #include "harness.h"
 
 KERNEL void contraction_4d(int na, int nb, int nc, int nd, int ne, int nf,

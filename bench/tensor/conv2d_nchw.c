@@ -1,5 +1,6 @@
 // A batched unpadded convolution in NCHW layout, followed by a bias and a ReLU.
 // check: 0 1 2 7 33 66   small: 4   large: 104
+// flops: 793138500
 #include "harness.h"
 
 KERNEL void conv2d_nchw(int batch, int cin, int cout, int h, int w, int k,

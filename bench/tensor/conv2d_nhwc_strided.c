@@ -1,5 +1,6 @@
 // A batched 3x3 convolution in NHWC layout with stride 2 and one cell of zero
 // padding. check: 0 1 2 7 33 70   small: 7   large: 150
+// flops: 1307024896
 #include "harness.h"
 
 KERNEL void conv2d_nhwc_strided(int batch, int h, int w, int cin, int cout,

@@ -1,5 +1,6 @@
 // A depthwise convolution in HWC layout: each channel is filtered by its own
 // window. check: 0 1 2 7 33 70   small: 6   large: 270
+// bytes: 82582500
 #include "harness.h"
 
 KERNEL void depthwise_conv(int h, int w, int channels, int k,

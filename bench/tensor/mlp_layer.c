@@ -1,5 +1,6 @@
 // A fully connected layer Y = relu(X * W^T + bias), one operation after
 // another. check: 0 1 2 7 33 130 202   small: 20   large: 800
+// flops: 1045873710
 #include "harness.h"
 
 KERNEL void mlp_layer(int batch, int inputs, int units, float X[batch][inputs],

@@ -39,8 +39,9 @@ private:
                                         ArrayRef<Value *> Counters,
                                         bool AllLanes = false);
   std::unique_ptr<BlockCopies> updatesAt(const Block &At, const Run &R);
-  void prefetchNextRows(const Block &At, unsigned Leaf,
-                        ArrayRef<Value *> Counters, bool AlongLanes);
+  void prefetch(unsigned Leaf, ArrayRef<Value *> Counters,
+                const Direction &Step, Value *Steps, bool OfLanes);
+  void prefetchLaterBlock();
   void fillPacks(Interval Columns);
   Value *packed(const Block &At, unsigned Leaf, OpId Id,
                 ArrayRef<Value *> Counters, unsigned Vector);
@@ -74,6 +75,15 @@ static SmallVector<Value *> valuesOf(Frame &F, ArrayRef<Expr> Counters) {
   return map_to_vector(Counters, [&](const Expr &E) { return F.index(E); });
 }
 
+static SmallVector<Value *, 4> moved(Frame &F, ArrayRef<Value *> Counters,
+                                     const Direction &Step, Value *Times) {
+  SmallVector<Value *, 4> Result;
+  for (auto [Counter, Change] : zip(Counters, Step))
+    Result.push_back(
+        F.B.CreateNSWAdd(Counter, F.B.CreateNSWMul(Times, F.constant(Change))));
+  return Result;
+}
+
 unsigned JamEmitter::leafOf(const Run &R) const {
   return find_if(T.Leaves,
                  [&](const auto &Leaf) { return Leaf.Stmt == R.What.Stmt; }) -
@@ -97,14 +107,11 @@ std::unique_ptr<BlockCopies> JamEmitter::copiesAt(const Block &At,
   }
 
   auto Place = [&](unsigned Row, unsigned Vector) {
-    BlockCopies::Place Result{{}, {&Across[Leaf], T.Lanes}};
     Value *Rows = Row ? F.min(F.constant(Row), At.LastRow) : F.constant(0);
     int64_t Lane = int64_t(Vector) * T.Lanes;
-    for (auto [Counter, ByRow, ByLane] :
-         zip(Counters, Shape.RowStep, Shape.LaneStep))
-      Result.Counters.push_back(F.plus(
-          F.B.CreateNSWAdd(Counter, F.B.CreateNSWMul(Rows, F.constant(ByRow))),
-          Lane * ByLane));
+    BlockCopies::Place Result{moved(F, moved(F, Counters, Shape.RowStep, Rows),
+                                    Shape.LaneStep, F.constant(Lane)),
+                              {&Across[Leaf], T.Lanes}};
     Interval Own{F.plus(Active.First, -Lane), F.plus(Active.Last, -Lane)};
     if (At.IsPartial)
       Result.Shape = {&Across[Leaf], T.Lanes, Own, Own, /*IsOftenWhole=*/true};
@@ -155,35 +162,35 @@ void JamEmitter::fillPacks(Interval Columns) {
   });
 }
 
-/// Asks for what the next row of blocks reads at \p Counters: in all its rows
-/// for loads that go along the lanes, and for the others in one of them.
-void JamEmitter::prefetchNextRows(const Block &At, unsigned Leaf,
-                                  ArrayRef<Value *> Counters, bool AlongLanes) {
-  const JammedNest::Leaf &Shape = T.Leaves[Leaf];
-  Value *Panel = F.B.CreateUDiv(F.B.CreateNSWSub(At.Columns.First, LaneOrigin),
-                                F.constant(T.laneCount()));
-  for (unsigned Row : seq(AlongLanes ? T.RowCount : 1)) {
-    Value *Ahead =
-        F.plus(AlongLanes ? F.constant(Row)
-                          : F.B.CreateURem(Panel, F.constant(T.RowCount)),
-               T.RowCount);
-    SmallVector<Value *> Later;
-    for (auto [Counter, Step] : zip(Counters, Shape.RowStep))
-      Later.push_back(Step ? F.B.CreateAdd(Counter, Ahead) : Counter);
-    BodyEmitter Next(F, Node.Leaves[Leaf].What, Later);
-    for (auto [Id, O] : enumerate(Shape.Stmt->Ops)) {
-      // The later row may not exist, so its address must take no load.
-      if (!O.isAccess() ||
-          Down[Leaf].Motions[Id].Path != Motion::Walk::Strided ||
-          F.U.S.Arrays[O.Array].Kind != Array::Storage::Strided ||
-          any_of(O.Subscripts, [](const auto &Sub) { return Sub.Computed; }))
-        continue;
-      if (AlongLanes && Across[Leaf].Motions[Id].Path == Motion::Walk::Forward)
-        F.prefetch(2, Next.address(Id), 0, T.laneCount() * sizeInBytes(O.Ty));
-      else if (!AlongLanes && !Across[Leaf].Motions[Id].Varies)
-        F.prefetch(2, Next.address(Id));
-    }
+/// Prefetches, \p Steps times \p Step on from \p Counters, what the rows of a
+/// leaf read: whole lanes, or else the scalars.
+void JamEmitter::prefetch(unsigned Leaf, ArrayRef<Value *> Counters,
+                          const Direction &Step, Value *Steps, bool OfLanes) {
+  BodyEmitter Later(F, Node.Leaves[Leaf].What, moved(F, Counters, Step, Steps));
+  for (auto [Id, O] : enumerate(T.Leaves[Leaf].Stmt->Ops)) {
+    const Motion &ByLane = Across[Leaf].Motions[Id];
+    // The element may not exist, so its address must take no load.
+    if (O.K != Op::Kind::Load ||
+        Down[Leaf].Motions[Id].Path != Motion::Walk::Strided ||
+        F.U.S.Arrays[O.Array].Kind != Array::Storage::Strided ||
+        any_of(O.Subscripts, [](const auto &Sub) { return Sub.Computed; }))
+      continue;
+    if (OfLanes && ByLane.Path == Motion::Walk::Forward)
+      F.prefetch(2, Later.address(Id), 0, T.laneCount() * sizeInBytes(O.Ty));
+    else if (!OfLanes && !ByLane.Varies)
+      F.prefetch(2, Later.address(Id));
   }
+}
+
+/// The far corner of a window is the part that no earlier block has read.
+void JamEmitter::prefetchLaterBlock() {
+  const JammedNest::Leaf &Lead = T.Leaves.front();
+  SmallVector<Value *> Farthest = valuesOf(F, Node.Leaves.front().Corner);
+  for (const auto &[Counter, Values] : Node.Leaves.front().InnerCounters)
+    Farthest[Counter] = F.range(Values).Last;
+  for (unsigned Row : seq(T.RowCount))
+    prefetch(0, moved(F, Farthest, Lead.RowStep, F.constant(Row)), T.Ahead,
+             F.constant(1), /*OfLanes=*/true);
 }
 
 /// Copies that find their results in registers, and their operands in packs.
@@ -209,13 +216,12 @@ std::unique_ptr<BlockCopies> JamEmitter::updatesAt(const Block &At,
   return Copies;
 }
 
-/// Runs \p Count steps of a window. Where it slides along the rows, each value
-/// is loaded once, and all rows that need it take it at once.
+/// Runs \p Count steps of a window that slides along all rows of a block. Each
+/// value is loaded once, and all rows that need it take it at once.
 void JamEmitter::emitSteps(Block At, const For &Header, const Run &Each,
                            Value *First, unsigned Count) {
   const JammedNest::Leaf &Shape = T.Leaves[leafOf(Each)];
-  if (!Shape.Sliding.empty())
-    At.LastRow = F.constant(T.RowCount - 1);
+  At.LastRow = F.constant(T.RowCount - 1);
   SmallVector<std::unique_ptr<BlockCopies>> Steps;
   for (unsigned Step : seq(Count)) {
     Frame::Scope Names(F);
@@ -229,31 +235,19 @@ void JamEmitter::emitSteps(Block At, const For &Header, const Run &Each,
                    : Otherwise(Id, Row, Vector);
       };
   }
-  if (Shape.Sliding.empty())
-    for (auto &Copies : Steps)
-      Copies->run();
-  else
-    for (unsigned Place : seq(T.RowCount + Count - 1))
-      for (auto [Step, Copies] : enumerate(Steps))
-        if (Step <= Place && Place - Step < T.RowCount)
-          for (unsigned Vector : seq(T.Vectors))
-            Copies->runOne(Place - Step, Vector);
+  for (unsigned Place : seq(T.RowCount + Count - 1))
+    for (auto [Step, Copies] : enumerate(Steps))
+      if (Step <= Place && Place - Step < T.RowCount)
+        for (unsigned Vector : seq(T.Vectors))
+          Copies->runOne(Place - Step, Vector);
 }
 
 void JamEmitter::emitWindow(const Block &At, const For &Header,
                             const Run &Each) {
-  unsigned Leaf = leafOf(Each);
   Interval Left{F.index(Header.First), F.index(Header.Last)};
-  Value *Last = Left.Last;
-  if (!T.Leaves[Leaf].Sliding.empty())
-    Last = F.B.CreateSelect(
-        F.B.CreateICmpEQ(At.LastRow, F.constant(T.RowCount - 1)), Last,
-        Left.First);
-  if (!T.Leaves[Leaf].Packs.empty()) {
-    Frame::Scope Names(F);
-    Names.bind(Header.Iterator, Left.First);
-    prefetchNextRows(At, Leaf, valuesOf(F, Each.Counters), false);
-  }
+  Value *Last =
+      F.B.CreateSelect(F.B.CreateICmpEQ(At.LastRow, F.constant(T.RowCount - 1)),
+                       Left.Last, Left.First);
   for (int64_t Count : JammedNest::UnrolledSteps)
     Left.First = F.forEach(
         {Left.First, F.plus(Last, 1 - Count)}, F.constant(Count),
@@ -266,10 +260,17 @@ void JamEmitter::emitWindow(const Block &At, const For &Header,
 }
 
 void JamEmitter::emitUpdates(const Block &At) {
+  // Each panel asks for one of the next rows.
+  Value *Panel = F.B.CreateUDiv(F.B.CreateNSWSub(At.Columns.First, LaneOrigin),
+                                F.constant(T.laneCount()));
+  Value *LaterRow =
+      F.plus(F.B.CreateURem(Panel, F.constant(T.RowCount)), T.RowCount);
   emit(F, Children[0], [&](const Code &C) {
     if (const auto *R = std::get_if<Run>(&C.Node)) {
-      if (!T.Leaves[leafOf(*R)].Packs.empty())
-        prefetchNextRows(At, leafOf(*R), valuesOf(F, R->Counters), false);
+      unsigned Leaf = leafOf(*R);
+      if (!T.Leaves[Leaf].Packs.empty())
+        prefetch(Leaf, valuesOf(F, R->Counters), T.Leaves[Leaf].RowStep,
+                 LaterRow, /*OfLanes=*/false);
       updatesAt(At, *R)->run();
       return true;
     }
@@ -310,11 +311,7 @@ void JamEmitter::emitBlock(const Block &At) {
     });
   }
 
-  // The far corner of a window is the part that no earlier block has read.
-  SmallVector<Value *> Farthest = valuesOf(F, Node.Leaves.front().Corner);
-  for (const auto &[Counter, Values] : Node.Leaves.front().InnerCounters)
-    Farthest[Counter] = F.range(Values).Last;
-  prefetchNextRows(At, 0, Farthest, /*AlongLanes=*/true);
+  prefetchLaterBlock();
   emitUpdates(At);
 
   for (auto [R, Own] : zip(T.Results, Results))

@@ -2,7 +2,6 @@
 
 #include "poly/Transform/JammedLeaves.h"
 #include "poly/Support/IslLoops.h"
-#include "poly/Transform/KernelCost.h"
 #include "poly/Transform/Ownership.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -218,12 +217,11 @@ bool LeafFinder::addLeaf(Convex &C) {
       T.Counters.push_back("_k" + std::to_string(Counter));
   }
   // All of the lead's stores go to registers, so its steps may be interleaved.
-  if (C.Of == &P.lead() && J.K.Depth->Window && linksOfChain(*Leaf.Stmt) == 1) {
-    Leaf.Window = onlyCounter(J.K.Depth->Step);
-    for (OpId Id : seq<OpId>(Leaf.Stmt->Ops.size()))
-      if (J.K.slides(*Leaf.Stmt, Id))
-        Leaf.Sliding.push_back(Id);
-  }
+  for (OpId Id : seq<OpId>(Leaf.Stmt->Ops.size()))
+    if (C.Of == &P.lead() && J.K.slides(*Leaf.Stmt, Id)) {
+      Leaf.Window = onlyCounter(J.K.Depth->Step);
+      Leaf.Sliding.push_back(Id);
+    }
   addPacks(C, Leaf);
   if (!addBreaks(C, Leaf))
     return false;

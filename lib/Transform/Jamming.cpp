@@ -159,6 +159,11 @@ static std::optional<Jamming> shape(const Part &P, const Kernel &K,
     T.PackTarget = P.env().M.L2Bytes / 2;
     T.PackLimit = 8 * P.env().M.L2Bytes;
   }
+  T.Ahead = (K.Rows ? K.Rows : K.Lanes)->Step;
+  for (int64_t &Change : T.Ahead)
+    Change *= K.RowCount;
+  if (!T.Outer.empty() && T.Repeats.empty())
+    T.Ahead = P.lead().axis(J.Parallel[T.Outer.size() - 1].Row)->Step;
   J.Shape = {std::move(T)};
   if (!findLeaves(P, J))
     return std::nullopt;

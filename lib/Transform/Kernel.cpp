@@ -42,7 +42,8 @@ bool Kernel::slides(const Statement &Stmt, OpId Load) const {
          O.uses().empty() && Lanes->Motions[Load].isContiguous() &&
          Rows->Motions[Load].Path == Motion::Walk::Strided &&
          Depth->Motions[Load].Path == Motion::Walk::Strided &&
-         Rows->Motions[Load].Slopes == Depth->Motions[Load].Slopes;
+         Rows->Motions[Load].Slopes == Depth->Motions[Load].Slopes &&
+         linksOfChain(Stmt) == 1;
 }
 
 int64_t Kernel::rowsAtOnce(const Statement &Stmt) const {

@@ -239,8 +239,8 @@ struct JammedNest {
     isl::set Lanes;
     /// The result that each access stands for.
     std::map<OpId, unsigned> Results;
-    /// The innermost counter, if it runs over a window, and the loads to which
-    /// a step of it is the same as a step to the next row.
+    /// The innermost counter, if a step of it is the same to some loads as a
+    /// step to the next row, and those loads.
     std::optional<unsigned> Window;
     llvm::SmallVector<OpId, 1> Sliding;
     /// Values that are the same for all rows and repeats.
@@ -254,7 +254,7 @@ struct JammedNest {
     bool IsLoaded = false, IsStored = false;
   };
 
-  /// A window runs so many steps at a time, for as long as it can.
+  /// A sliding window runs so many steps at a time, for as long as it can.
   static constexpr unsigned UnrolledSteps[] = {5, 3};
 
   unsigned RowCount = 1, Vectors = 1, Lanes = 1;
@@ -271,6 +271,8 @@ struct JammedNest {
   /// The first is of the statement with the most instances.
   std::vector<Leaf> Leaves;
   llvm::SmallVector<Result, 2> Results;
+  /// From a block to the one whose data it prefetches, for the first leaf.
+  Direction Ahead;
   /// The most bytes that packs may take, and what they should. Zero without.
   uint64_t PackLimit = 0, PackTarget = 0;
 
