@@ -75,10 +75,13 @@ package: all
 	@$(SETUP) $(PACKAGE_PACKAGES)
 	cpack --config "$(BUILD)/CPackConfig.cmake" -B "$(BUILD)"
 
-# clang-tidy gets a build folder of its own, without the precompiled header.
+# clang-tidy gets a build folder of its own, since it reads only clang's precompiled header.
+lint: override CC = clang-22
+lint: override CXX = clang++-22
 lint:
 	@$(SETUP) $(BUILD_PACKAGES) $(LINT_PACKAGES)
-	@$(CONFIGURE) -B "$(BUILD)/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	@$(CONFIGURE) -B "$(BUILD)/lint"
+	@cmake --build "$(BUILD)/lint" --target lib/CMakeFiles/PolyCore.dir/cmake_pch.hxx.pch
 	utils/lint "$(BUILD)/lint"
 
 clean:

@@ -2,6 +2,7 @@
 
 #include "poly/Transform/JammedLeaves.h"
 #include "poly/Support/IslLoops.h"
+#include "poly/Transform/KernelCost.h"
 #include "poly/Transform/Ownership.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -74,8 +75,8 @@ bool LeafFinder::findPieces() {
       if (P.env().Candidates[Id].contains(M.Id))
         Coordinates.push_back(P.coordinate(Id, M.Id));
     std::optional<Ownership> Owner = Ownership::of(*M.Stmt, Coordinates);
-    if (!Owner || Owner->size() != J.Order.size() || M.Stmt->setsErrno() ||
-        !canVectorize(S, *M.Stmt) || any_of(Pieces, [&](const Convex &Known) {
+    if (!Owner || Owner->size() != J.Order.size() || !fitsBlocks(S, *M.Stmt) ||
+        any_of(Pieces, [&](const Convex &Known) {
           return !Known.Owner.agreesWith(*Owner);
         }))
       return false;

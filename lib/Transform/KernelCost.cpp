@@ -57,7 +57,7 @@ struct Copies {
 
 } // namespace
 
-static constexpr double StoreToLoadLatency = 4;
+static constexpr double StoreToLoadLatency = 4, CallLatency = 40;
 static constexpr double OpsPerCycle = 4;
 static constexpr unsigned PointerRegisters = 10;
 static constexpr unsigned MaxBlockOps = 256;
@@ -67,7 +67,7 @@ static Timing timingOfLibrary(const Machine &M, const Op &O, unsigned Width) {
   if (const VecDesc *Variant = vectorVariant(M, *O.Callee, Width))
     return {30.0 * Width / Variant->getVectorizationFactor().getFixedValue(),
             40};
-  return {Width > 1 ? 26.0 * Width + 16 : 25, 40};
+  return {Width > 1 ? 26.0 * Width + 16 : 25, CallLatency};
 }
 
 static Timing timingOfCall(const Machine &M, const Op &O, unsigned Width) {
@@ -113,7 +113,7 @@ static Timing timingOf(const Machine &M, const Op &O, unsigned Width) {
   case Instruction::URem:
     return {2.0 + Width, 8};
   case Instruction::FRem:
-    return {25.0 * Width, 40};
+    return {25.0 * Width, CallLatency};
   case Instruction::Mul:
     return {1, 3};
   case Instruction::Call:
@@ -270,6 +270,13 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
   return Step / (double(K.RowCount * K.laneCount()) *
                  occupancy(P, K.Rows, K.RowCount) *
                  occupancy(P, K.Lanes, K.laneCount()));
+}
+
+bool poly::fitsBlocks(const Scop &S, const Statement &Stmt) {
+  return canVectorize(S, Stmt) && !Stmt.setsErrno() &&
+         all_of(Stmt.Ops, [](const Op &O) {
+           return timingOf(O, 1).Latency < CallLatency;
+         });
 }
 
 unsigned poly::linksOfChain(const Statement &Stmt) {

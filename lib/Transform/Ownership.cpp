@@ -25,9 +25,7 @@ std::optional<Ownership> Ownership::of(const Statement &Stmt,
 }
 
 Direction Ownership::step(unsigned Dimension) const {
-  Direction Step(Stmt->depth());
-  Step[Counters[Dimension]] = 1;
-  return Step;
+  return unitStep(*Stmt, Counters[Dimension]);
 }
 
 isl::aff Ownership::coordinate(unsigned Dimension) const {

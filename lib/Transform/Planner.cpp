@@ -273,7 +273,8 @@ std::optional<Nest> Planner::team(const Part &P, const Wish &W) {
 std::optional<Nest> Planner::team(const Part &P, ArrayRef<Tile> Wanted,
                                   const Kernel &K, Inside Body) {
   std::optional<Sharing> Shared = shareAmongThreads(P, Wanted);
-  if (!Shared)
+  // A thread's partial results are no place for a prologue or an epilogue.
+  if (!Shared || (How.Attached && !Shared->Partials.empty()))
     return std::nullopt;
 
   Team T{makeLoop(P, Shared->Dealt)};

@@ -9,6 +9,7 @@
 #include "poly/Transform/ResultGroups.h"
 #include "poly/Support/IslLoops.h"
 #include "poly/Transform/Jamming.h"
+#include "poly/Transform/KernelCost.h"
 #include "poly/Transform/Ownership.h"
 
 using namespace llvm;
@@ -78,7 +79,7 @@ static bool join(const Part &Whole, const Cluster &Group, Owners &Known) {
   for (StatementId Id : Group) {
     const Statement &Stmt = S.Statements[Id];
     std::optional<Ownership> Owner = pointsOf(Whole, Id, Joined);
-    if (!Owner || Stmt.setsErrno() || !canVectorize(S, Stmt) ||
+    if (!Owner || !fitsBlocks(S, Stmt) ||
         !all_of(make_second_range(Joined), [&](const Ownership &Other) {
           return Other.agreesWith(*Owner);
         }))

@@ -11,6 +11,10 @@ namespace poly {
 /// cycle, with all data in the nearest cache.
 double cyclesPerInstance(const Part &P, const Member &M, const Kernel &K);
 
+/// Whether \p Stmt runs in vectors and makes no call, which would take all the
+/// registers of a block.
+bool fitsBlocks(const Scop &S, const Statement &Stmt);
+
 /// How many values one instance folds into its result, one after another.
 unsigned linksOfChain(const Statement &Stmt);
 
