@@ -66,7 +66,7 @@ static constexpr unsigned MaxBlockOps = 256;
 static Timing timingOfLibrary(const Machine &M, const Op &O, unsigned Width) {
   if (const VecDesc *Variant = vectorVariant(M, *O.Callee, Width))
     return {30.0 * Width / Variant->getVectorizationFactor().getFixedValue(),
-            40};
+            CallLatency};
   return {Width > 1 ? 26.0 * Width + 16 : 25, CallLatency};
 }
 
@@ -275,7 +275,7 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
 bool poly::fitsBlocks(const Scop &S, const Statement &Stmt) {
   return canVectorize(S, Stmt) && !Stmt.setsErrno() &&
          all_of(Stmt.Ops, [](const Op &O) {
-           return timingOf(O, 1).Latency < CallLatency;
+           return timingOf(Machine(), O, 1).Latency < CallLatency;
          });
 }
 
