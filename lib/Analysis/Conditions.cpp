@@ -142,6 +142,31 @@ isl::set Indices::comparison(ICmpInst &Compare, Place &At, bool IsBound) {
   return IsNegated ? Result.complement() : Result;
 }
 
+/// Where a header phi is true that flips in each iteration, as LLVM makes of a
+/// parity, or that is constant after the first, as in a loop that runs twice.
+isl::set Indices::carriedFlag(PHINode &Phi, Place &At, bool IsBound) {
+  const Block &Header = *N.definer(&Phi);
+  const Level &L = *Header.Where->In;
+  Value *Next = nextValue(Phi, *L.Source);
+  if (!Next || Header.Entries.size() != 1 ||
+      (!isa<ConstantInt>(Next) && !match(Next, m_Not(m_Specific(&Phi)))))
+    return {};
+  const Edge &Entry = *Header.Entries.front();
+  isl::set First = condition(Phi.getIncomingValueForBlock(Entry.From->IR),
+                             *Entry.Where, IsBound);
+  if (First.is_null())
+    return {};
+  First = atDepth(First, At.depth());
+  isl::pw_aff Passed = N.affine(Symbols.counter(L.Depth) - L.First, At);
+  if (auto *Later = dyn_cast<ConstantInt>(Next)) {
+    isl::set Start = whereZero(Passed);
+    return Later->isOne() ? First.unite(Start.complement())
+                          : First.intersect(Start);
+  }
+  isl::set Odd = whereZero(Passed.add_constant(1).mod(isl::val(N.Ctx, 2)));
+  return First.subtract(Odd).unite(Odd.subtract(First)).coalesce();
+}
+
 static bool joinsFloatTests(Value *V) {
   return match(V, m_LogicalOp(m_FCmp(m_Value(), m_Value()),
                               m_FCmp(m_Value(), m_Value())));
@@ -201,6 +226,9 @@ isl::set Indices::condition(Value *V, Place &At, bool IsBound) {
           Result.unite(atDepth(Part.intersect(E->Where->Domain), At.depth()));
     }
     return Result.coalesce();
+  } else if (Phi && Definer && Definer->Where->In->contains(At.In)) {
+    if (isl::set Result = carriedFlag(*Phi, At, IsBound); !Result.is_null())
+      return Result;
   }
   // Any other fixed condition becomes a parameter that is zero or one.
   Polynomial Flag = evaluate(V, At).Value;

@@ -1,12 +1,10 @@
 //===- Diagonal.cpp - Independent instances of a sweep in place -----------===//
 
 #include "poly/Analysis/Diagonal.h"
+#include "poly/Analysis/Forwarding.h"
 
 using namespace llvm;
 using namespace poly;
-
-/// Each value on its way from a store to a load holds a register.
-static constexpr int64_t MaxDistance = 2;
 
 Direction poly::stepOfLoop(const Statement &Stmt, unsigned Outward) {
   Direction Step(Stmt.depth());
@@ -38,8 +36,8 @@ std::optional<Diagonal> poly::findDiagonal(const Scop &S,
 
   // From each load to the instance that stores its element.
   Diagonal Result;
-  SmallVector<std::tuple<OpId, int64_t, int64_t>> Earlier;
-  for (auto [Id, O] : enumerate(Stmt.Ops)) {
+  bool Recurs = false;
+  for (const Op &O : Stmt.Ops) {
     if (O.K != Op::Kind::Load || O.Array != Store.Array)
       continue;
     auto Offsets = offsetBetween(Store, O);
@@ -50,16 +48,15 @@ std::optional<Diagonal> poly::findDiagonal(const Scop &S,
         std::exchange((*Offsets)[*Column], 0) * Across.Slopes[*Column];
     if (any_of(*Offsets, identity()))
       continue;
-    if (std::max(std::abs(Rows), std::abs(Columns)) > MaxDistance)
-      return std::nullopt;
     if (Rows)
       Result.Skew = std::max(Result.Skew, -Columns / Rows + 1);
-    if (Rows < 0 || (!Rows && Columns < 0))
-      Earlier.emplace_back(Id, Rows, Columns);
+    Recurs |= !Rows && Columns < 0;
   }
-  for (auto [Load, Rows, Columns] : Earlier)
-    Result.Flows.push_back({Load, -Rows, -Columns - Rows * Result.Skew});
-  if (all_of(Result.Flows, [](const Diagonal::Flow &F) { return F.RowsAbove; }))
+  Result.Step = stepOfLoop(Stmt, 1);
+  Result.Step.back() = -Result.Skew;
+  if (!Recurs ||
+      !findForwardings(Stmt, motionAlong(S, Stmt, stepOfLoop(Stmt, 0)),
+                       motionAlong(S, Stmt, Result.Step), Diagonal::Rows))
     return std::nullopt;
   return Result;
 }

@@ -28,10 +28,17 @@ stepsBack(ArrayRef<int64_t> Offsets, const Motion &Depth, const Motion &Lanes) {
   return std::pair(DepthsBack, LanesBack);
 }
 
+bool poly::formsSquaresEitherWay(const Motion &Lanes, Motion Depth,
+                                 unsigned Width) {
+  if (Depth.isContiguous())
+    Depth.Path = Motion::Walk::Forward;
+  return formsSquares(Lanes, Depth, Width);
+}
+
 /// Whether each lane writes along a row of its own.
 static bool writesRows(const Op &Store, const Motion &Depth,
                        const Motion &Lanes, unsigned Width) {
-  return !Store.Guard && formsSquares(Lanes, Depth, Width) &&
+  return !Store.Guard && formsSquaresEitherWay(Lanes, Depth, Width) &&
          any_of(zip(Depth.Slopes, Lanes.Slopes), [](const auto &Slopes) {
            return !std::get<0>(Slopes) && std::get<1>(Slopes);
          });

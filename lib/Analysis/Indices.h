@@ -125,6 +125,7 @@ private:
   /// The two sides of a comparison, as numbers.
   std::optional<std::pair<Polynomial, Polynomial>>
   sides(llvm::ICmpInst &Compare, Place &At);
+  isl::set carriedFlag(llvm::PHINode &Phi, Place &At, bool IsBound);
   isl::set comparison(llvm::ICmpInst &Compare, Place &At, bool IsBound);
   isl::set solve(Polynomial P, bool IsEquation, Place &At);
   bool assumeComparison(llvm::ICmpInst &Compare, bool Truth, Place &At,

@@ -72,7 +72,7 @@ struct Emitter {
 
   void operator()(const For &L) {
     const auto *Row = std::get_if<VectorFor>(&Children[0].Node);
-    Value *First = Row ? emitRowsTogether(F, L, *Row) : F.index(L.First);
+    Value *First = Row ? emitDiagonals(F, L, *Row) : F.index(L.First);
     F.forEach({First, F.index(L.Last)}, F.index(L.Step), [&](Value *At) {
       Frame::Scope Names(F);
       Names.bind(L.Iterator, At);
@@ -104,11 +104,15 @@ struct Emitter {
   }
 
   void operator()(const VectorFor &V) {
+    // A row that is left over from the diagonals runs one by one.
+    if (V.Shape.Slant)
+      return emit(F, Code{V.Header, {Code{V.Each}}});
     emitStream(F, V, [&](const VectorFor &Part) {
-      Part.Shape.SweptRows ? emitSweep(F, Part) : emit(F, Part);
+      Part.Shape.Kept ? emitSweep(F, Part) : emit(F, Part);
     });
   }
   void operator()(const Strips &Node) { emit(F, Node, Children[0]); }
+  void operator()(const Peel &Node) { emit(F, Node, Children[0], Children[1]); }
   void operator()(const Fork &Node) { emit(F, Node, Children[0]); }
   void operator()(const Jam &Node) { emit(F, Node, Children); }
   void operator()(const Blocks &Node) {

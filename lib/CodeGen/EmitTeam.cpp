@@ -68,9 +68,7 @@ Value *poly::ranWithTeam(Frame &F) {
 
 /// The loops whose tiles are dealt, before they are cut for the threads.
 static SmallVector<Shares, 3> dealtLoops(Frame &F, const Fork &Node) {
-  SmallVector<Shares, 3> Loops{
-      {F, Node.Dealt, F.range(Node.Dealt.Values),
-       Node.Narrowest ? F.index(*Node.Narrowest) : nullptr}};
+  SmallVector<Shares, 3> Loops{{F, Node.Dealt, F.range(Node.Dealt.Values)}};
   for (const Tiles &T : Node.Collapsed)
     Loops.emplace_back(F, T, F.range(T.Values));
   return Loops;
@@ -249,6 +247,18 @@ static void emitTeam(Frame &F, const Fork &Node, const Code &Body) {
       [&] { fork(F, Worker, Values); });
 }
 
+static void forPhases(Frame &F, ArrayRef<Shares> Loops, Frame::Emit Body) {
+  if (Loops.empty() || Loops.front().Phase.empty())
+    return Body();
+  Value *One = F.constant(1);
+  F.forEach({F.constant(0), F.min(F.plus(Loops.front().Count, -1), One)}, One,
+            [&](Value *Phase) {
+              Frame::Scope Names(F);
+              Names.bind(Loops.front().Phase, Phase);
+              forPhases(F, Loops.drop_front(), Body);
+            });
+}
+
 void poly::emit(Frame &F, const Fork &Node, const Code &Body) {
   Value *HasWork = F.holdsAny(F.range(Node.Dealt.Values));
   for (const Tiles &T :
@@ -257,7 +267,6 @@ void poly::emit(Frame &F, const Fork &Node, const Code &Body) {
   F.ifThen(HasWork, [&] {
     Frame::Scope Names(F);
     Names.bind(Threads, threadsFor(F, Node));
-    Names.bind(NextTile, F.variable(F.B.getInt64Ty(), F.constant(0)));
     if (Node.Pipelined)
       F.B.CreateMemSet(F.Names.at(TeamScratch), F.B.getInt8(0),
                        progressBytes(F, F.Names.at(Threads)), Align(1));
@@ -268,7 +277,13 @@ void poly::emit(Frame &F, const Fork &Node, const Code &Body) {
                   [&](Value *Thread) { Visit(F, Copy, scratchOf(F, Thread)); });
     };
     ForCopies(clearPartial);
-    emitTeam(F, Node, Body);
+    SmallVector<Shares, 3> Dealt = dealtLoops(F, Node);
+    cutFor(F, Node, Dealt);
+    forPhases(F, Dealt, [&] {
+      Frame::Scope Own(F);
+      Own.bind(NextTile, F.variable(F.B.getInt64Ty(), F.constant(0)));
+      emitTeam(F, Node, Body);
+    });
     ForCopies(foldPartial);
   });
 }

@@ -31,6 +31,7 @@ private:
   Fork lower(const Team &T) const;
   Strips lower(const SourceLoop &L) const;
   Partial lower(const PartialResults &Copy);
+  Peel lower(const Core &C) const;
   Declare lower(const Buffer &B);
   Blocks lower(const RegisterTile &T);
   Jam lower(const JammedNest &T);
@@ -92,8 +93,13 @@ Range loopir::lowerRange(const Scop &S, const isl::set &Values) {
 }
 
 Tiles Lowerer::lower(const Loop &L) const {
-  return {lower(L.Values), L.Tile, L.Granule,
-          L.Room.is_null() ? std::nullopt : std::optional(lower(L.Room))};
+  return {lower(L.Values),
+          L.Tile,
+          L.Granule,
+          L.Room.is_null() ? std::nullopt : std::optional(lower(L.Room)),
+          L.Narrowest.is_null() ? std::nullopt
+                                : std::optional(toExpression(L.Narrowest)),
+          L.Phase};
 }
 
 SmallVector<Tiles, 0> Lowerer::lower(ArrayRef<Loop> Loops) const {
@@ -113,8 +119,6 @@ Fork Lowerer::lower(const Team &T) const {
   if (T.Pipelined)
     Lowered.Pipelined = lower(*T.Pipelined);
   Lowered.Collapsed = lower(T.Collapsed);
-  if (!T.Narrowest.is_null())
-    Lowered.Narrowest = toExpression(T.Narrowest);
   for (const isl::set &Values : T.Work)
     Lowered.Work.push_back(lower(Values));
   return Lowered;
@@ -133,6 +137,18 @@ Partial Lowerer::lower(const PartialResults &Copy) {
   for (const isl::pw_aff &Origin : Copy.Origins)
     Lowered.Origins.push_back(toExpression(Origin));
   Lowered.Offset = reserve(product_of(Copy.Extents) * sizeInBytes(Copy.Ty));
+  return Lowered;
+}
+
+Peel Lowerer::lower(const Core &C) const {
+  Peel Lowered{&C};
+  for (const Core::Side &Side : C.Sides)
+    Lowered.Filled.push_back(lower(Side.Filled));
+  for (const Core::Border &Border : C.Borders) {
+    std::vector<Range> &Own = Lowered.Borders.emplace_back();
+    for (const isl::set &Values : Border.Places)
+      Own.push_back(lower(Values));
+  }
   return Lowered;
 }
 
@@ -251,6 +267,8 @@ Code Lowerer::lower(const Nest &N, bool MaySeparate) {
     Lowered.Node = lower(*T);
   } else if (const auto *Jammed = N.as<JammedNest>()) {
     Lowered.Node = lower(*Jammed);
+  } else if (const auto *C = N.as<Core>()) {
+    Lowered.Node = lower(*C);
   } else if (const auto *Stencil = N.as<TimeTiles>()) {
     for (const Shadow &Each : Stencil->Shadows)
       for (const isl::set &Values : Each.Subscripts)

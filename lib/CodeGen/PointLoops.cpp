@@ -65,7 +65,8 @@ bool loopir::hasOnlyPointLoops(const Nest &N) {
   return !N.contains([](const Nest &Inner) {
     const auto *L = Inner.as<Loop>();
     return (L && (L->Tile.Size > 1 || L->Coordinate.empty())) ||
-           Inner.as<Team>() || Inner.as<SourceLoop>() || Inner.isBlocked();
+           Inner.as<Team>() || Inner.as<Core>() || Inner.as<SourceLoop>() ||
+           Inner.isBlocked();
   });
 }
 

@@ -72,6 +72,11 @@ struct Printer {
     if (F.Pipelined)
       OS << ", following on " << text(*F.Pipelined);
   }
+  void operator()(const Peel &P) {
+    OS << "around, and then in, the core";
+    for (const Range &Filled : P.Filled)
+      OS << " [" << text(Filled) << ']';
+  }
   void operator()(const Declare &D) { OS << "with " << S.Arrays[D.Array].Name; }
   void print(ArrayRef<Tiles> Loops) {
     for (const Tiles &T : Loops)

@@ -8,17 +8,17 @@ using namespace poly;
 /// With so many granules for each thread, one more or less matters little.
 static constexpr int64_t AmpleGranules = 4;
 
-Shares::Shares(Frame &F, const loopir::Tiles &T, Interval Values,
-               Value *Narrowest)
-    : Tile(T.Tile), Values(Values) {
+Shares::Shares(Frame &F, const loopir::Tiles &T, Interval Values)
+    : Phase(T.Phase), Tile(T.Tile), Values(Values) {
   int64_t Step = std::min(T.Granule, Tile.Size);
   Granule = F.constant(Step);
   Granules = F.divideUp(F.length(Values), Granule);
   Count = F.divideUp(Granules, F.constant(Tile.Size / Step));
   Most = Granules;
-  if (Narrowest)
-    Most =
-        F.max(Count, F.B.CreateUDiv(Granules, F.divideUp(Narrowest, Granule)));
+  if (T.Narrowest)
+    Most = F.max(
+        Count,
+        F.B.CreateUDiv(Granules, F.divideUp(F.index(*T.Narrowest), Granule)));
 }
 
 void Shares::enter(Frame &F, Frame::Scope &Names, Value *Number) const {
@@ -51,7 +51,9 @@ Value *poly::collapse(Frame &F, MutableArrayRef<Shares> Loops, Value *Threads,
     return Loop.Count = F.min(Even, Loop.Most);
 
   // A short loop is cut only as far as the others cannot make up for.
-  Value *Ample = F.B.CreateMul(Threads, F.constant(AmpleGranules));
+  // One in phases is cut evenly wherever it can be cut at all.
+  Value *Ample = F.B.CreateMul(
+      Threads, F.constant(Loop.Phase.empty() ? AmpleGranules : 1));
   Value *Lacking =
       F.divideUp(Ample, threadsWithWork(F, Loops.drop_front(), Ample));
   Loop.Count = F.min(F.B.CreateSelect(F.B.CreateICmpSLT(Loop.Most, Ample),

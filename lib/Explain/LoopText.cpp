@@ -59,6 +59,7 @@ private:
   void print(const Code &C, const Tiles &T);
   void print(const Code &C, const Strips &L);
   void print(const Code &C, const Fork &F);
+  void print(const Code &C, const Peel &);
   void print(const Code &C, const Declare &D);
   void print(const Code &C, const Blocks &B);
   void print(const Code &C, const Jam &J);
@@ -254,10 +255,8 @@ void Printer::print(const Code &C, const VectorFor &V) {
   const VectorLoop &Shape = V.Shape;
   std::string Comment =
       Shape.Lanes == 1
-          ? formatv("{0} rows at once, along a diagonal", Shape.SweptRows).str()
+          ? formatv("{0} rows at once, along a diagonal", Diagonal::Rows).str()
           : formatv("vectors of {0}", Shape.Lanes).str();
-  if (Shape.Lanes > 1 && Shape.SweptRows > 1)
-    Comment += formatv(", {0} rows at once", Shape.SweptRows);
   if (Shape.Partials)
     Comment += ", with partial results";
   header(declare(C, V.Header.Iterator), rangeOf(V.Header), Shape.Lanes,
@@ -294,6 +293,12 @@ void Printer::print(const Code &C, const Fork &F) {
   if (F.Pipelined)
     header(C, *F.Pipelined, "after the thread before");
   children(C);
+}
+
+/// The core runs the same instances, in an order that C would show poorly.
+void Printer::print(const Code &C, const Peel &) {
+  line("", "away from the edges, these share their rows in registers:");
+  print(C.Children.front());
 }
 
 void Printer::print(const Code &C, const Declare &D) {

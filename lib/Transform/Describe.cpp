@@ -47,7 +47,7 @@ static void collectFeatures(const Nest &N, std::vector<std::string> &Features) {
     Add(formatv("strips of {0} in registers", L->Vectors * L->Lanes));
   if (const auto *V = N.as<VectorLoop>())
     Add(V->Lanes > 1 ? formatv("vectors of {0}", V->Lanes)
-                     : formatv("diagonals of {0}", V->SweptRows));
+                     : formatv("diagonals of {0}", Diagonal::Rows));
   if (const auto *T = N.as<JammedNest>()) {
     Add(formatv("{0}x{1} register tiles", T->RowCount, T->laneCount()));
     if (T->PackLimit)

@@ -3,6 +3,7 @@
 #include "poly/Transform/Optimize.h"
 #include "poly/Analysis/DeadIterations.h"
 #include "poly/Support/Decline.h"
+#include "poly/Transform/Colours.h"
 #include "poly/Transform/Describe.h"
 #include "poly/Transform/DotProducts.h"
 #include "poly/Transform/Fusion.h"
@@ -20,6 +21,7 @@ static constexpr double MinimumGain = 1.3, NoLoss = 0.95;
 static Expected<Dependences> analyze(Scop &S, const Machine &M,
                                      const Options &Opts) {
   Budget Spent(S.ctx(), Opts.Budget);
+  separateColours(S);
   formDotProducts(S, M);
   Dependences Deps = findDependences(S);
   if (!Spent.failed())

@@ -37,6 +37,14 @@ struct Printer {
       OS << ' ' << StringRef(Text).drop_until([](char C) { return C == '{'; });
     }
   }
+  void print(const Loop &L) {
+    if (L.Coordinate.empty())
+      OS << ' ' << L.Tile.First;
+    else
+      print(L.Coordinate);
+    if (!L.Phase.empty())
+      OS << " in two phases";
+  }
   void print(const Direction &Step) {
     OS << '(';
     interleaveComma(Step, OS);
@@ -54,10 +62,7 @@ struct Printer {
       OS << "loop";
     else
       OS << "tile " << L.Tile.Size;
-    if (L.Coordinate.empty())
-      OS << ' ' << L.Tile.First;
-    else
-      print(L.Coordinate);
+    print(L);
   }
   void operator()(const SourceLoop &L) {
     OS << (L.Segment ? "segment " : "loop ") << sourceCounter(L.Counter);
@@ -65,6 +70,10 @@ struct Printer {
       OS << " in strips of " << L.Vectors << " x " << L.Lanes;
   }
   void operator()(const TimeTiles &T) { OS << name(T.Shape) << " time tiles"; }
+  void operator()(const Core &C) {
+    OS << "around, and then in, a core beside " << C.Borders.size()
+       << " borders";
+  }
   void operator()(const Team &T) {
     OS << (T.Pipelined ? "wavefront " : "parallel ");
     if (T.Balance != Team::Load::Even)
@@ -72,10 +81,7 @@ struct Printer {
     (*this)(T.Dealt);
     for (const Loop &L : T.Collapsed) {
       OS << ", collapsing";
-      if (L.Coordinate.empty())
-        OS << ' ' << L.Tile.First;
-      else
-        print(L.Coordinate);
+      print(L);
     }
     for (const PartialResults &Copy : T.Partials) {
       OS << ", folding " << S.Arrays[Copy.Array].Name;
@@ -97,9 +103,12 @@ struct Printer {
     print(V.Coordinate);
     if (V.Streams.Bypass || !V.Streams.Prefetches.empty())
       OS << ", streaming";
-    if (V.SweptRows > 1)
-      OS << ", " << V.SweptRows
-         << (V.Lanes > 1 ? " rows at once" : " rows in a diagonal");
+    if (V.Slant)
+      OS << ", " << Diagonal::Rows << " rows in a diagonal";
+    if (V.Kept)
+      OS << " of " << N.Pieces.front().Stmt->name();
+    if (V.Kept && !V.Kept->Recalls.empty())
+      OS << ", " << V.Kept->Recalls.size() << " loads from registers";
   }
   void operator()(const RegisterTile &T) {
     OS << (T.Ordered ? "ordered " : "") << "register tile "

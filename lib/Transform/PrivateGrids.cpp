@@ -9,7 +9,8 @@
 //       copy what it owns from the shadow to the field
 //
 // The shadow keeps a tile's results from the tiles that have yet to read their
-// halos.
+// halos. A field that each step writes before it reads has none, and only its
+// rim is copied in.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,6 +30,7 @@ namespace {
 
 /// An array that the stencil writes.
 struct Field {
+  /// The shadow of a field that needs none is the field itself.
   ArrayId Source = 0, Private = 0, Shadow = 0;
   /// One of its stores, for the type and the alignment.
   Op Store;
@@ -45,7 +47,7 @@ public:
   Overlapper(const Scop &S, const Stencil &Grid, const Machine &M,
              const Options &Opts, const Budget &Spent);
 
-  Error findFields();
+  Error findFields(const Dependences &Deps);
   std::optional<Nest> run(const Dependences &Deps);
   void addArraysTo(Scop &Result) const;
 
@@ -54,12 +56,15 @@ private:
     return Cuts[Axis].Phases.front().Tiles.Tile;
   }
   Error measure(Field &F);
+  bool isRenewed(const Field &F, const Dependences &Deps) const;
   Error addAccess(Field &F, StatementId Id, const Op &Access);
   ArrayId addArray(ArrayId Like, StringRef Suffix);
   void redirect(const Field &F, Op &Access, ArrayId To) const;
   isl::set inTile(const Field &F, const isl::set &Elements,
                   bool WithHalo) const;
-  bool addCopies(ArrayId Field::*From, ArrayId Field::*To, Nest &Parent) const;
+  bool addCopy(const Field &F, ArrayId From, ArrayId To,
+               const isl::set &Elements, Nest &Parent) const;
+  bool addFill(const Field &F, Nest &Parent) const;
   Nest overTiles(Nest Body) const;
 
   /// The Scop with the new arrays. To the planner they look like the source's,
@@ -119,7 +124,7 @@ Error Overlapper::addAccess(Field &F, StatementId Id, const Op &Access) {
   if (Stores)
     F.Written = F.Written.unite(Elements).coalesce();
   if (isExact(Access))
-    F.Touched = F.Touched.unite(Elements).coalesce();
+    F.Touched = F.Touched.unite(Elements);
   return Error::success();
 }
 
@@ -156,7 +161,38 @@ Error Overlapper::measure(Field &F) {
   return Error::success();
 }
 
-Error Overlapper::findFields() {
+/// Whether each step writes all that any does, and reads none of it before.
+bool Overlapper::isRenewed(const Field &F, const Dependences &Deps) const {
+  auto StepOf = [&](StatementId Id) {
+    return dimensionOf(S.Statements[Id].Domain.space(), 0).as_map();
+  };
+  isl::map Unwritten = isl::map::from_domain_and_range(
+      PointSpace(Grid.Axes.front()).bands(1).Values, F.Written);
+  for (StatementId Id : Grid.Group)
+    for (auto [At, O] : enumerate(S.Statements[Id].Ops)) {
+      if (!O.isAccess() || O.Array != F.Source)
+        continue;
+      isl::map Elements = accessRelation(S, S.Statements[Id], O);
+      if (O.K == Op::Kind::Store) {
+        Unwritten = Unwritten.subtract(Elements.apply_domain(StepOf(Id)));
+        continue;
+      }
+      isl::set Readers = Elements.intersect_range(F.Written).domain();
+      for (const Dependence &D : Deps)
+        if (D.K == Dependence::Kind::Flow && D.Sink == AccessId{Id, OpId(At)} &&
+            is_contained(Grid.Group, D.Source.Stmt))
+          Readers = Readers.subtract(
+              D.Pairs
+                  .intersect(
+                      StepOf(D.Source.Stmt).apply_range(StepOf(Id).reverse()))
+                  .range());
+      if (!holds(Readers.intersect_params(S.Context).is_empty()))
+        return false;
+    }
+  return holds(Unwritten.intersect_params(S.Context).is_empty());
+}
+
+Error Overlapper::findFields(const Dependences &Deps) {
   for (StatementId Id : Grid.Group) {
     const Statement &Stmt = S.Statements[Id];
     if (Stmt.setsErrno())
@@ -170,8 +206,8 @@ Error Overlapper::findFields() {
         return decline("an array beside the grid is written");
       isl::set None =
           isl::set::empty(accessRelation(S, Stmt, O).range().space());
-      Fields.push_back({O.Array, addArray(O.Array, "_tile"),
-                        addArray(O.Array, "_shadow"), O, None, None});
+      Fields.push_back(
+          {O.Array, addArray(O.Array, "_tile"), O.Array, O, None, None});
     }
   }
   for (Field &F : Fields)
@@ -180,9 +216,12 @@ Error Overlapper::findFields() {
         if (O.isAccess() && O.Array == F.Source)
           if (Error E = addAccess(F, Id, O))
             return E;
-  for (Field &F : Fields)
+  for (Field &F : Fields) {
     if (Error E = measure(F))
       return E;
+    if (!isRenewed(F, Deps))
+      F.Shadow = addArray(F.Source, "_shadow");
+  }
   return Error::success();
 }
 
@@ -239,32 +278,39 @@ isl::set Overlapper::inTile(const Field &F, const isl::set &Elements,
   return Result;
 }
 
-/// Copies each field's part of the tile: all that is needed from the source,
-/// and otherwise what the tile owns.
-bool Overlapper::addCopies(ArrayId Field::*From, ArrayId Field::*To,
-                           Nest &Parent) const {
-  return all_of(Fields, [&](const Field &F) {
-    bool Fills = From == &Field::Source;
-    Statement Copy{
-        inTile(F, Fills ? F.Touched : F.Written, Fills)
-            .set_tuple_id(namedId(S.ctx(), "copy_to_" + S.Arrays[F.*To].Name))};
-    Copy.Position.resize(F.Axes.size() + 1);
-    Copy.Location = S.Statements[Grid.Lead].Location;
-    Op Load{
-        .K = Op::Kind::Load, .Ty = F.Store.Ty, .Alignment = F.Store.Alignment};
-    for (unsigned Place : seq(Copy.depth()))
-      Load.Subscripts.push_back({dimensionOf(Copy.Domain.space(), Place)});
-    Op Store = Load;
-    Store.K = Op::Kind::Store;
-    Store.Operands = {0};
-    redirect(F, Load, F.*From);
-    redirect(F, Store, F.*To);
-    Copy.Ops = {Load, Store};
+bool Overlapper::addCopy(const Field &F, ArrayId From, ArrayId To,
+                         const isl::set &Elements, Nest &Parent) const {
+  Statement Copy{
+      inTile(F, Elements, To == F.Private)
+          .set_tuple_id(namedId(S.ctx(), "copy_to_" + S.Arrays[To].Name))};
+  Copy.Position.resize(F.Axes.size() + 1);
+  Copy.Location = S.Statements[Grid.Lead].Location;
+  Op Load{
+      .K = Op::Kind::Load, .Ty = F.Store.Ty, .Alignment = F.Store.Alignment};
+  for (unsigned Place : seq(Copy.depth()))
+    Load.Subscripts.push_back({dimensionOf(Copy.Domain.space(), Place)});
+  Op Store = Load;
+  Store.K = Op::Kind::Store;
+  Store.Operands = {0};
+  redirect(F, Load, From);
+  redirect(F, Store, To);
+  Copy.Ops = {Load, Store};
 
-    Scop Alone = S;
-    Alone.Statements = {Copy};
-    return StepPlanner(Alone, 0, {}, M, Opts, Spent).addAll(Parent);
-  });
+  Scop Alone = S;
+  Alone.Statements = {Copy};
+  return StepPlanner(Alone, 0, {}, M, Opts, Spent).addAll(Parent);
+}
+
+/// The rim is copied face by face: with the rest it would be a box without its
+/// edges, whose many slanted bounds take isl seconds.
+bool Overlapper::addFill(const Field &F, Nest &Parent) const {
+  isl::set Rim =
+      F.Touched.subtract(F.Written).intersect_params(S.Context).coalesce();
+  return (F.Shadow == F.Source ||
+          addCopy(F, F.Source, F.Private, F.Written, Parent)) &&
+         all_of(disjuncts(Rim), [&](const isl::basic_set &Face) {
+           return addCopy(F, F.Source, F.Private, Face, Parent);
+         });
 }
 
 Nest Overlapper::overTiles(Nest Body) const {
@@ -291,20 +337,25 @@ std::optional<Nest> Overlapper::run(const Dependences &Deps) {
   SmallVector<isl::set, 3> Points;
   for (const TimeBands &Cut : Cuts)
     Points.push_back(Cut.Phases.front().Points);
-  std::optional<Nest> Steps =
-      StepPlanner(S, Grid.Group, Deps, M, Opts, Spent).planSteps(Grid, Points);
+  std::optional<Nest> Steps = StepPlanner(S, Grid.Group, Deps, M, Opts, Spent)
+                                  .planTile(Grid, Points, sizesFor(S, Grid, M));
   Nest Compute{Sequence()}, Publish{Sequence()};
-  if (!Steps || !addCopies(&Field::Source, &Field::Private, Compute))
+  if (!Steps ||
+      !all_of(Fields, [&](const Field &F) { return addFill(F, Compute); }))
     return std::nullopt;
   Compute.Children.push_back(std::move(*Steps));
-  if (!addCopies(&Field::Private, &Field::Shadow, Compute) ||
-      !addCopies(&Field::Shadow, &Field::Source, Publish))
-    return std::nullopt;
+  for (const Field &F : Fields)
+    if (!addCopy(F, F.Private, F.Shadow, F.Written, Compute) ||
+        (F.Shadow != F.Source &&
+         !addCopy(F, F.Shadow, F.Source, F.Written, Publish)))
+      return std::nullopt;
 
   TimeTiles Root{Tiling::Overlapped, M.L2Bytes / Sizes.PointBytes};
   Root.Sizes = byDimension(Sizes, Grid);
   for (const Field &F : Fields) {
     Compute = around(Buffer{F.Private, F.Extents}, std::move(Compute));
+    if (F.Shadow == F.Source)
+      continue;
     Shadow &Own = Root.Shadows.emplace_back(Shadow{F.Shadow});
     for (unsigned Place : seq<unsigned>(F.Axes.size()))
       Own.Subscripts.push_back(
@@ -324,7 +375,7 @@ Expected<Nest> poly::planOverlapped(Scop &S, const Stencil &Grid,
   if (any_of(Grid.Axes, std::mem_fn(&GridAxis::IsFolded)))
     return decline("a periodic grid's halo lies at its other end");
   Overlapper Worker(S, Grid, M, Opts, Spent);
-  if (Error E = Worker.findFields())
+  if (Error E = Worker.findFields(Deps))
     return E;
   std::optional<Nest> N = Worker.run(Deps);
   if (!N)

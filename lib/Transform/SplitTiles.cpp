@@ -31,10 +31,21 @@ TimeBands poly::splitTiles(const GridAxis &A, TileSize Size) {
   isl::aff First = P.parameter(Ends.First), Last = P.parameter(Ends.Last);
   isl::set Trapezoid = Left.ge_set(First).intersect(Right.le_set(Last));
   isl::set Triangle = Left.lt_set(First).intersect(Right.ge_set(First));
+  Phase Either{Tiles};
+  Either.Tiles.Phase = "_phase" + std::to_string(A.Dimension);
+  int64_t Beyond = Ends.Size + Granule;
+  Either.Points = Band.intersect(Right.ge_set(First))
+                      .intersect(Right.le_set(Last))
+                      .intersect(PointSpace::span(
+                          Left,
+                          isl::pw_aff(First).sub(
+                              P.parameter(Either.Tiles.Phase).scale(Beyond)),
+                          Beyond));
   return {
       Bands,
       Band,
       {{Tiles, Band.intersect(Trapezoid)}, {Tiles, Band.intersect(Triangle)}},
       false,
-      A.spread()};
+      A.spread(),
+      Either};
 }

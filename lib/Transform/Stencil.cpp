@@ -92,12 +92,20 @@ edgesAlong(const Scop &S, const GridAxis &A, const Dependences &Deps) {
                              .deltas()
                              .project_out_all_params())
             .coalesce();
+    // A scalar must stay in the tile that computes it.
+    ArrayId Through = S.Statements[Sink].Ops[D.Sink.Op].Array;
+    bool IsScalar = S.Arrays[Through].Kind == Array::Storage::Local;
+    // Most neighbours differ only along other axes.
+    if (!IsScalar && any_of(Edges, [&](const Edge &E) {
+          return E.Source == Source && E.Sink == Sink &&
+                 isl_set_plain_is_equal(E.Distances.get(), Distances.get()) ==
+                     isl_bool_true;
+        }))
+      continue;
     if (!least(Distances, 0, 1) || !least(Distances, 0, -1))
       return std::nullopt;
     Edges.push_back({Source, Sink, Distances});
-    // A scalar must stay in the tile that computes it.
-    ArrayId Through = S.Statements[Sink].Ops[D.Sink.Op].Array;
-    if (S.Arrays[Through].Kind == Array::Storage::Local)
+    if (IsScalar)
       Edges.push_back(
           {Sink, Source, isl::manage(isl_set_neg(Distances.copy()))});
   }
@@ -185,6 +193,23 @@ static isl::pw_multi_aff pointOf(const GridAxis &A, StatementId Id) {
 
 isl::set GridAxis::instancesIn(StatementId Stmt, const isl::set &Tile) const {
   return Tile.preimage(pointOf(*this, Stmt));
+}
+
+isl::pw_aff GridAxis::ahead(StatementId Stmt) const {
+  return pointOf(*this, Stmt).at(AheadAt);
+}
+
+isl::set GridAxis::aheadIn(StatementId Stmt, const isl::set &Tile) const {
+  isl::space Plane(Points.ctx(), 0, 2);
+  isl::pw_aff Step = dimensionOf(Plane, StepAt),
+              Front = dimensionOf(Plane, AheadAt);
+  isl::pw_aff Other = Front;
+  if (Behind)
+    Other = Front.sub(Step.scale(spread()))
+                .add_constant(-Ahead.Shifts.at(Stmt) - Behind->Shifts.at(Stmt));
+  return Tile.preimage(
+      isl::pw_multi_aff(Step).flat_range_product(Front).flat_range_product(
+          Other));
 }
 
 static bool findFronts(const Scop &S, const Stencil &Grid,

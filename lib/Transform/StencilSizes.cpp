@@ -21,6 +21,10 @@ using namespace poly;
 static constexpr int64_t MinSteps = 2, MaxSteps = 64;
 /// A tile of a plane: its rows, and those around them that a step touches.
 static constexpr int64_t PlaneRows = 8, PlaneHalo = 4;
+/// The rows that a band's slope leaves behind, at least, beside long rows.
+static constexpr int64_t LeastRise = 48;
+/// Where the lanes are steps: a band's, and the lines of a tile.
+static constexpr int64_t WaveSteps = 16, WaveLines = 512;
 /// A tile of a solid: its planes, and the length of its rows.
 static constexpr int64_t Planes = 4, LongestRow = 512;
 
@@ -60,9 +64,11 @@ StencilSizes poly::overlappedSizesFor(const Scop &S, const Stencil &Grid,
                                       const Machine &M) {
   StencilSizes Sizes{MaxSteps, {}, pointBytes(S, Grid)};
   int64_t Lanes = lanesOf(S, Grid, M);
-  // Rows are longer than the other sides, for the vectors' sake.
-  constexpr int64_t RowLength = 4, HaloShare = 3;
-  int64_t Points = int64_t(M.L2Bytes) / 2 / Sizes.PointBytes / RowLength;
+  // Rows are longer than the other sides, for the vectors' sake. A buffer need
+  // only fit the last cache, since it is cut again for the others.
+  constexpr int64_t RowLength = 4, HaloShare = 3, SecondCaches = 8;
+  int64_t Points =
+      SecondCaches * int64_t(M.L2Bytes) / Sizes.PointBytes / RowLength;
   int64_t Side =
       std::max<int64_t>(4, std::lround(std::pow(Points, 1.0 / Grid.Rank)));
   for (const GridAxis &A : Grid.Axes) {
@@ -87,6 +93,9 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
   int64_t Far = int64_t(M.L2Bytes) / Sizes.PointBytes;
   int64_t Slope = std::max<int64_t>(1, Grid.Axes.front().Ahead.Slope);
   bool IsInPlace = !Grid.Axes.back().Behind;
+  // Vectors of less than a line are fed in time from one cache further out, and
+  // larger tiles spend less on their edges.
+  bool IsPatient = M.VectorBytes < Machine::LineBytes;
 
   // By dimension of the grid.
   SmallVector<int64_t, 3> Widths(Grid.Rank, 1);
@@ -94,21 +103,32 @@ StencilSizes poly::sizesFor(const Scop &S, const Stencil &Grid,
     Widths = {Near / 2};
     Sizes.Steps = Near / 4 / Slope;
   } else if (Grid.Rank == 2) {
-    // A sweep in place waits for its own results, not for the second cache.
-    Widths = {PlaneRows,
-              (IsInPlace ? Far / 4 : Near) / (PlaneRows + PlaneHalo)};
-    Sizes.Steps = Far / 2 / (Widths[1] + 1) / Slope;
+    // A sweep in place waits for its own results. However many fields there
+    // are, each row must be long enough for the prefetchers.
+    int64_t Room = IsInPlace ? Far / 4 : IsPatient ? Far / 2 : Near;
+    auto Shortest = int64_t(M.L1Bytes / (IsPatient ? 8 : 24) /
+                            elementBytes(S.Statements[Grid.Lead]));
+    Widths = {PlaneRows, std::max(Room / (PlaneRows + PlaneHalo), Shortest)};
+    Sizes.Steps = std::max(Far / 2 / (Widths[1] + 1),
+                           std::min(LeastRise, Widths[1] / 4)) /
+                  Slope;
   } else {
     Widths.back() = std::clamp<int64_t>(Near / 2, 1, LongestRow);
-    Widths[Grid.Rank - 2] = Far / Widths.back() / Planes;
+    Widths[Grid.Rank - 2] = (IsPatient ? 4 : 1) * Far / Widths.back() / Planes;
     Widths[Grid.Rank - 3] = Planes;
     Sizes.Steps = 3 * Widths[Grid.Rank - 2] / 2 / Slope;
   }
   Sizes.Steps = std::clamp(Sizes.Steps, MinSteps, MaxSteps) / 2 * 2;
+  if (Grid.solvesLines()) {
+    Sizes.Steps = WaveSteps;
+    Widths.front() = WaveLines;
+  }
   for (const GridAxis &A : Grid.Axes) {
     int64_t Granule = A.Dimension + 1 == Grid.Rank ? Lanes : 1;
-    if (A.Dimension + 2 == Grid.Rank)
-      Granule = IsInPlace ? Diagonal::Rows : 2;
+    if (IsInPlace && A.Dimension + 2 == Grid.Rank)
+      Granule = Diagonal::Rows;
+    else if (!IsInPlace && Grid.Rank > 1 && A.Dimension == 0)
+      Granule = RowsTogether;
     int64_t Width = Widths[A.Dimension] / (A.IsFolded ? 2 : 1);
     Sizes.Cuts.push_back(
         {std::max<int64_t>(Granule > 1 ? 1 : 2, Width / Granule) * Granule,

@@ -30,9 +30,9 @@ isl::aff PointSpace::parameter(StringRef Name) const {
   return parameterOn(A.Points.space(), Name);
 }
 
-isl::set PointSpace::span(const isl::aff &Value, const isl::pw_aff &Start,
+isl::set PointSpace::span(const isl::pw_aff &Value, const isl::pw_aff &Start,
                           int64_t Length) {
-  isl::pw_aff Offset = isl::pw_aff(Value).sub(Start);
+  isl::pw_aff Offset = Value.sub(Start);
   isl::space Points = Offset.domain_space();
   return Offset.ge_set(constantOn(Points, 0))
       .intersect(Offset.lt_set(constantOn(Points, Length)));

@@ -22,6 +22,8 @@ using namespace poly;
 
 /// Tiles of a fixed size cannot be evened out, so they must be many.
 static constexpr int64_t FixedWidthInTiles = 8;
+/// How much longer the second axis must be, to be cut in place of the first.
+static constexpr int64_t SecondAxisHandicap = 4;
 
 namespace {
 
@@ -36,11 +38,11 @@ private:
   /// For each axis, the points that the enclosing loops have chosen.
   using Region = SmallVector<isl::set, 3>;
 
-  std::optional<Nest> cacheTiles(Region Chosen);
   Nest wavefront(Loop Tiles, Loop Along, Nest Body);
-  Nest parallel(const TimeBands &Cut, Loop Tiles, Nest Body);
   std::optional<Nest> pipeline(const TimeBands &Cut, Region Chosen);
-  std::optional<Nest> phases(const TimeBands &Cut, Region Chosen);
+  std::optional<Nest> alone(const TimeBands &Cut, Region Chosen);
+  std::optional<Nest> collapsed(const TileShape &Shape, TileSize Size,
+                                Region Chosen);
 
   const Scop &S;
   const Stencil &Grid;
@@ -61,40 +63,9 @@ TimeTiler::TimeTiler(const Scop &S, const Stencil &Grid,
       Sizes(steered(sizesFor(S, Grid, M), Grid, Opts)),
       Inside(S, Grid.Group, Deps, M, Opts, Spent) {}
 
-std::optional<Nest> TimeTiler::cacheTiles(Region Chosen) {
-  SmallVector<Loop, 3> Loops;
-  for (auto [A, Points, Cut] : zip(Grid.Axes, Chosen, Sizes.Cuts)) {
-    Phase Finer = parallelograms(A, Points, Cut.Width, Cut.Granule,
-                                 "_cut" + std::to_string(A.Dimension));
-    Loops.push_back(Finer.Tiles);
-    Points = Finer.Points;
-  }
-  std::optional<Nest> N = Inside.planSteps(Grid, Chosen);
-  if (!N)
-    return std::nullopt;
-  for (Loop &L : Loops)
-    N = around(std::move(L), std::move(*N));
-  return N;
-}
-
 Nest TimeTiler::wavefront(Loop Tiles, Loop Along, Nest Body) {
   Team T = teamFor(S, Grid, std::move(Tiles), Opts);
   T.Pipelined = std::move(Along);
-  return around(std::move(T), std::move(Body));
-}
-
-Nest TimeTiler::parallel(const TimeBands &Cut, Loop Tiles, Nest Body) {
-  if (!HasThreads)
-    return around(std::move(Tiles), std::move(Body));
-  Team T = teamFor(S, Grid, std::move(Tiles), Opts);
-  if (Cut.WidthPerStep) {
-    isl::space Parameters = isl::space::unit(S.ctx());
-    T.Dealt.Granule = 1;
-    T.Narrowest = isl::pw_aff(parameterOn(Parameters, Cut.Bands.Tile.Last))
-                      .sub(parameterOn(Parameters, Cut.Bands.Tile.First))
-                      .add_constant(1)
-                      .scale(Cut.WidthPerStep);
-  }
   return around(std::move(T), std::move(Body));
 }
 
@@ -111,7 +82,7 @@ std::optional<Nest> TimeTiler::pipeline(const TimeBands &Cut, Region Chosen) {
       Chosen[1] = Second.Points;
     }
   }
-  std::optional<Nest> N = cacheTiles(Chosen);
+  std::optional<Nest> N = Inside.planTile(Grid, Chosen, Sizes);
   if (!N)
     return std::nullopt;
   Loop Tiles = Cut.Phases.front().Tiles;
@@ -124,23 +95,57 @@ std::optional<Nest> TimeTiler::pipeline(const TimeBands &Cut, Region Chosen) {
   return wavefront(Tiles, Cut.Bands, std::move(*N));
 }
 
-std::optional<Nest> TimeTiler::phases(const TimeBands &Cut, Region Chosen) {
-  Nest Band{Sequence()};
-  for (const Phase &Each : Cut.Phases) {
-    Chosen[0] = Each.Points;
-    std::optional<Nest> N = cacheTiles(Chosen);
-    if (!N)
-      return std::nullopt;
-    Band.Children.push_back(parallel(Cut, Each.Tiles, std::move(*N)));
+/// The shape's tiles along the first axis, and along no other.
+std::optional<Nest> TimeTiler::alone(const TimeBands &Cut, Region Chosen) {
+  Phase Only = Cut.Either.value_or(Cut.Phases.front());
+  Chosen[0] = Only.Points;
+  std::optional<Nest> N = Inside.planTile(Grid, Chosen, Sizes);
+  if (!N)
+    return std::nullopt;
+  std::string Name = std::exchange(Only.Tiles.Phase, "");
+  N = HasThreads ? around(teamFor(S, Grid, Only.Tiles, Opts), std::move(*N))
+                 : around(Only.Tiles, std::move(*N));
+  if (Cut.Either) {
+    isl::space Line(S.ctx(), 0, 1);
+    isl::set Both =
+        PointSpace::span(dimensionOf(Line, 0), constantOn(Line, 0), 2);
+    N = around(Loop{{}, Both, {Name, Name}}, std::move(*N));
   }
-  Loop Bands = Cut.Bands;
-  // Lower bands have narrower tiles, of which there can be one for each thread.
-  if (HasThreads && Cut.WidthPerStep) {
-    isl::pw_aff Place = Grid.Axes.front().Places.at(Grid.Lead);
-    Bands.Room = S.Statements[Grid.Lead].Domain.apply(
-        Place.scale_down(Cut.WidthPerStep).floor().as_map());
+  return around(Cut.Bands, std::move(*N));
+}
+
+/// Tiles that are sized at run time. The second axis is cut as well, if the
+/// first is too short for the threads.
+std::optional<Nest> TimeTiler::collapsed(const TileShape &Shape, TileSize Size,
+                                         Region Chosen) {
+  Loop Bands = PointSpace(Grid.Axes.front()).bands(Size.Steps);
+  isl::space Parameters = isl::space::unit(S.ctx());
+  isl::pw_aff Height = isl::pw_aff(parameterOn(Parameters, Bands.Tile.Last))
+                           .sub(parameterOn(Parameters, Bands.Tile.First))
+                           .add_constant(1);
+  Bands.Room = isl::set::empty(isl::space(S.ctx(), 0, 1));
+  SmallVector<Loop, 2> Loops;
+  for (auto [A, Points] : zip(ArrayRef(Grid.Axes).take_front(2), Chosen)) {
+    if (!A.Behind)
+      break;
+    TimeBands Cut = Shape.Cut(A, Size);
+    Points = Cut.Either->Points;
+    Loop &L = Loops.emplace_back(Cut.Either->Tiles);
+    L.Granule = 1;
+    L.Narrowest =
+        Height.scale(Cut.WidthPerStep).add_constant(!Cut.WidthPerStep);
+    // Lower bands have narrower tiles, of which each thread can have one.
+    int64_t Width = std::max<int64_t>(1, Cut.WidthPerStep) *
+                    (Loops.size() > 1 ? SecondAxisHandicap : 1);
+    Bands.Room = Bands.Room.unite(S.Statements[Grid.Lead].Domain.apply(
+        A.Places.at(Grid.Lead).scale_down(Width).floor().as_map()));
   }
-  return around(std::move(Bands), std::move(Band));
+  std::optional<Nest> N = Inside.planTile(Grid, Chosen, Sizes);
+  if (!N)
+    return std::nullopt;
+  Team T = teamFor(S, Grid, Loops.front(), Opts);
+  T.Collapsed.append(std::next(Loops.begin()), Loops.end());
+  return around(std::move(Bands), around(std::move(T), std::move(*N)));
 }
 
 std::optional<Nest> TimeTiler::run(const TileShape &Shape) {
@@ -152,9 +157,13 @@ std::optional<Nest> TimeTiler::run(const TileShape &Shape) {
   if (Shape.Name == Tiling::Diamond)
     Size.Steps = std::max(Size.Steps, Fixed / (First.spread() + 1));
   TimeBands Cut = Shape.Cut(First, Size);
+  if (Grid.solvesLines())
+    Cut.Bands.Granule = Diagonal::Rows;
   Region Chosen(Grid.Axes.size(), Cut.Steps);
-  std::optional<Nest> N =
-      Cut.IsPipelined ? pipeline(Cut, Chosen) : phases(Cut, Chosen);
+  std::optional<Nest> N = Cut.IsPipelined ? pipeline(Cut, Chosen)
+                          : HasThreads && Cut.Either
+                              ? collapsed(Shape, Size, Chosen)
+                              : alone(Cut, Chosen);
   if (!N)
     return std::nullopt;
 

@@ -37,6 +37,8 @@ KERNEL void nine_points(int sweeps, int m, int n, double u[m][n]) {
                    u[i][j + 1] + u[i + 1][j - 1] + u[i + 1][j] + u[i + 1][j + 1]) / 9;
 }
 
+// Both colours run in plain vectors, and share them.
+// CHECK: vector 8 {{.*}} of steps1_rows2_S0_S1
 // TRACE-DAG: openmp: poly: red_black:{{[0-9]+}}: ran openmp, wavefront
 KERNEL void red_black(int sweeps, int m, int n, double u[m][n]) {
   for (int t = 0; t < sweeps; t++) {
@@ -49,6 +51,33 @@ KERNEL void red_black(int sweeps, int m, int n, double u[m][n]) {
   }
 }
 
+// CHECK: vector 16 {{.*}} of steps1_rows2_S0{{.*}}_S{{.*}}1
+// TRACE-DAG: openmp: poly: colours:{{[0-9]+}}: ran openmp, wavefront
+KERNEL void colours(int sweeps, int m, int n, float u[m][n]) {
+  for (int t = 0; t < sweeps; t++)
+    for (int c = 0; c < 2; c++)
+      for (int i = 1; i < m - 1; i++)
+        for (int j = 1 + (i + c) % 2; j < n - 1; j += 2)
+          u[i][j] = 0.25f * (u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1]);
+}
+
+// One colour alone must not store to the other.
+// CHECK: wavefront time tiles
+// CHECK-NOT: core
+KERNEL void red_only(int sweeps, int m, int n, double u[m][n], double v[m][n]) {
+  for (int t = 0; t < sweeps; t++) {
+    for (int i = 1; i < m - 1; i++)
+      for (int j = 1 + i % 2; j < n - 1; j += 2)
+        u[i][j] = 0.25 * (v[i - 1][j] + v[i + 1][j] + u[i][j - 1] + u[i][j + 1]);
+    for (int i = 1; i < m - 1; i++)
+      for (int j = 2 - i % 2; j < n - 1; j += 2)
+        v[i][j] = 0.25 * (u[i - 1][j] + u[i + 1][j] + v[i][j - 1] + v[i][j + 1]);
+  }
+}
+
+// The lanes are lines of eight different steps.
+// CHECK: loop _wave
+// CHECK-COUNT-2: 8 rows in a diagonal
 // TRACE-DAG: openmp: poly: line_solves:{{[0-9]+}}: ran openmp, wavefront
 KERNEL void line_solves(int sweeps, int m, int n, double u[m][n], double r[m][n]) {
   for (int t = 0; t < sweeps; t++)
@@ -66,5 +95,7 @@ void run(int n) {
   backwards(sweeps, m, n, NEW(float, m * n));
   nine_points(sweeps, m, n, NEW(double, m * n));
   red_black(sweeps, m, n, NEW(double, m * n));
+  colours(sweeps, m, n, NEW(float, m * n));
+  red_only(sweeps, m, n, NEW(double, m * n), NEW(double, m * n));
   line_solves(sweeps, m, n, NEW(double, m * n), NEW(double, m * n));
 }

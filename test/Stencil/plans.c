@@ -13,10 +13,11 @@
 // ALONE-NEXT: tile 256 _cut1
 // ALONE-NEXT: tile 8 _cut0
 // ALONE-NEXT: loop _step
-// ALONE-COUNT-2: vector 8 {{.*}}, 2 rows at once
+// ALONE: a core beside 0 borders
+// ALONE: vector 8 {{.*}} of steps1_rows2_S0_S1
 
 // SPLIT: split time tiles
-// SPLIT-COUNT-2: parallel tile {{[0-9]+}} _tile0
+// SPLIT: parallel tile {{[0-9]+}} _tile0 in two phases, collapsing _tile1 in two phases
 // SPLIT-NOT: parallel
 
 // WAVEFRONT: wavefront tile {{[0-9]+}} _tile0 by tile {{[0-9]+}} _stage
@@ -29,7 +30,9 @@
 // OVERLAPPED-COUNT-2: buffer {{.*}}_tile[
 // OVERLAPPED: copy_to_{{.*}}_tile
 // OVERLAPPED: loop _step
-// OVERLAPPED: copy_to_{{.*}}_shadow
+// Each step writes v before it reads it, so only u needs a shadow.
+// OVERLAPPED: of copy_to_{{.*}}_shadow
+// OVERLAPPED-NOT: copy_to_{{.*}}_shadow
 // OVERLAPPED: parallel tile
 
 // NONE: schedule:

@@ -24,8 +24,7 @@ StringSet<> Outcome::functionsThatRan(StringRef Target) const {
   StringSet<> Functions;
   for (StringRef Line : split(Trace, '\n')) {
     auto [Place, How] = Line.split(": ran ");
-    if (Place.consume_front("poly: ") && !How.empty() &&
-        How.starts_with(Target))
+    if (Place.consume_front("poly: ") && !How.empty() && How.contains(Target))
       Functions.insert(Place.rsplit(':').first);
   }
   return Functions;

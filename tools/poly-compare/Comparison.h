@@ -18,7 +18,7 @@ struct Outcome {
   /// Standard error, which holds the trace.
   std::string Trace;
 
-  /// The functions in which generated code ran, on \p Target if one is given.
+  /// The functions in which generated code ran, on a target or in a tiling.
   llvm::StringSet<> functionsThatRan(llvm::StringRef Target = "") const;
 };
 

@@ -38,6 +38,9 @@ static cl::opt<bool> Print("print", cl::cat(Category),
 static cl::list<std::string> ExtraFlags(cl::Positional, cl::cat(Category),
                                         cl::desc("[-- compiler flags]"));
 
+static constexpr const char *TimeTiles[] = {"wavefront", "split", "diamond",
+                                            "hexagonal", "overlapped"};
+
 static ExitOnError ExitOnFailure("poly-fuzz: ");
 
 namespace {
@@ -51,7 +54,7 @@ class Campaign {
 public:
   void tryBatch(ArrayRef<uint64_t> Seeds);
   /// Prints the counts. Returns whether all went well.
-  bool report() const;
+  bool report(ArrayRef<uint64_t> Seeds) const;
 
 private:
   void tryBuilds(ArrayRef<uint64_t> Seeds, ArrayRef<Flags> Builds);
@@ -59,6 +62,8 @@ private:
 
   ScratchFolder Folder = ExitOnFailure(ScratchFolder::create());
   StringSet<> Ran, RanThreads;
+  /// The nests that ran in each shape of time tiles.
+  std::map<StringRef, StringSet<>> Tiled;
   unsigned Failures = 0;
 };
 
@@ -110,10 +115,12 @@ static std::vector<Flags> randomBuilds(uint64_t Seed) {
                    std::string("--poly-scheduler=") +
                        Rng.oneOf({"auto", "auto", "auto", "original", "pluto",
                                   "feautrier"})};
-    if (Rng.percent(40))
-      Build.push_back(std::string("--poly-tiling=") +
-                      Rng.oneOf({"none", "rect", "wavefront", "split",
-                                 "diamond", "hexagonal", "overlapped"}));
+    if (Rng.percent(50))
+      Build.push_back(
+          std::string("--poly-tiling=") +
+          (Rng.percent(20)
+               ? Rng.oneOf({"none", "rect"})
+               : TimeTiles[Rng.between(0, std::size(TimeTiles) - 1)]));
     // Tiny caches make small inputs span many tiles.
     if (Rng.percent(70))
       append_values(Build, "--poly-l1-cache=2048", "--poly-l2-cache=16384");
@@ -163,6 +170,8 @@ void Campaign::tryBuilds(ArrayRef<uint64_t> Seeds, ArrayRef<Flags> Builds) {
       return Fail(Build, toString(Result.takeError()));
     Ran.insert_range(Result->functionsThatRan().keys());
     RanThreads.insert_range(Result->functionsThatRan("openmp").keys());
+    for (StringRef Shape : TimeTiles)
+      Tiled[Shape].insert_range(Result->functionsThatRan(Shape).keys());
   }
 }
 
@@ -170,10 +179,10 @@ void Campaign::tryBatch(ArrayRef<uint64_t> Seeds) {
   tryBuilds(Seeds, randomBuilds(Seeds.front()));
 }
 
-bool Campaign::report() const {
+bool Campaign::report(ArrayRef<uint64_t> Seeds) const {
   std::map<StringRef, Tally> ByShape;
   Tally All;
-  for (uint64_t Seed : seq<uint64_t>(FirstSeed, FirstSeed + Count)) {
+  for (uint64_t Seed : Seeds) {
     Kernel K(Seed);
     std::string Name = "kernel_" + std::to_string(Seed);
     for (Tally *T : {&All, &ByShape[writeBody(K, OnlyShape)]}) {
@@ -186,6 +195,8 @@ bool Campaign::report() const {
   outs() << formatv(Row, "shape", "nests", "ran", "threads");
   for (const auto &[Shape, T] : ByShape)
     outs() << formatv(Row, Shape, T.Nests, T.Ran, T.RanThreads);
+  for (const auto &[Shape, Nests] : Tiled)
+    outs() << formatv("{0} tiles ran in {1}\n", Shape, Nests.size());
   outs() << formatv("{0} nests; generated code ran in {1}, on threads in {2}; "
                     "{3} failed\n",
                     All.Nests, All.Ran, All.RanThreads, Failures);
@@ -216,5 +227,5 @@ int main(int Argc, char **Argv) {
   Campaign C;
   for (size_t Done = 0; Done < Seeds.size(); Done += BatchSize)
     C.tryBatch(ArrayRef(Seeds).drop_front(Done).take_front(BatchSize));
-  return C.report() ? 0 : 1;
+  return C.report(Seeds) ? 0 : 1;
 }

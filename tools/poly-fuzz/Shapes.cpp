@@ -335,6 +335,37 @@ static void sweep(Kernel &K, ArrayId To, ArrayId From, ArrayRef<Range> Space,
   });
 }
 
+/// Sweeps each colour of a chequerboard in place, or solves along each row.
+static void relax(Kernel &K, ArrayId A, ArrayId B) {
+  Range Rows = Range::over(N, 1, 1), Columns = Range::over(M, 1, 1);
+  auto Update = [&](ArrayId To, ArrayId From, const Index &I, const Index &J,
+                    ArrayRef<int> Sides) {
+    Place Centre = K.at(To, {I, J});
+    std::string Sum = load(K.at(From, {I - 1, J}), Centre.Type) + " + " +
+                      load(K.at(From, {I + 1, J}), Centre.Type);
+    for (int Side : Sides)
+      Sum += " + " + load(K.at(To, {I, J + Side}), Centre.Type);
+    statement(K, text("$0 = $1 * ($2);",
+                      {Centre.Text, randomConstant(K, Centre.Type), Sum}));
+  };
+  if (A != B)
+    return K.loop(Rows, [&](const Index &I) {
+      K.loop(Columns, [&](const Index &J) { Update(B, A, I, J, -1); });
+      K.loop(Columns, [&](const Index &J) { Update(A, B, I, J, 1); });
+    });
+  auto Sweep = [&](const Index &Colour) {
+    permutedLoops(K, {Rows, Columns}, [&](ArrayRef<Index> At) {
+      K.block(text("if (($0 + $1) % 2 == $2)",
+                   {At[0].Text, At[1].Text, Colour.Text}),
+              [&] { Update(A, A, At[0], At[1], {-1, 1}); });
+    });
+  };
+  if (K.Rng.percent(50))
+    return K.loop(Range::upTo(2), Sweep);
+  Sweep(Index::constant(0));
+  Sweep(Index::constant(1));
+}
+
 static void writeStencil(Kernel &K) {
   int Rank = K.Rng.oneOf({1, 2, 2, 2, 3});
   std::vector<Range> Space;
@@ -356,6 +387,8 @@ static void writeStencil(Kernel &K) {
   ArrayId A = K.addArray(Rank);
   ArrayId B = K.Rng.percent(30) ? A : K.addArray(Rank);
   K.loop(Steps, [&](const Index &) {
+    if (Rank == 2 && K.Rng.percent(A == B ? 50 : 15))
+      return relax(K, A, B);
     if (K.Rng.percent(25))
       reflect(K, A, Space);
     sweep(K, B, A, Space, {});

@@ -13,14 +13,9 @@ struct Diagonal {
   /// More would shorten no chain of dependences, and need more registers.
   static constexpr unsigned Rows = 8;
 
-  /// A load of what the lane RowsAbove stored Lag columns earlier.
-  struct Flow {
-    OpId Load = 0;
-    int64_t RowsAbove = 0, Lag = 1;
-  };
-
   int64_t Skew = 1;
-  llvm::SmallVector<Flow, 4> Flows;
+  /// From one lane to the next.
+  Direction Step;
 };
 
 /// For the two innermost loops of \p Stmt. Gives nothing unless it updates one

@@ -14,6 +14,9 @@ struct Forwarding {
   unsigned Depths = 1, Lanes = 0;
 };
 
+/// As formsSquares(), but the depth may also walk backward.
+bool formsSquaresEitherWay(const Motion &Lanes, Motion Depth, unsigned Width);
+
 /// For a statement that runs in vectors, and whose stores are contiguous along
 /// the depth. Gives nothing unless these are the only loads that can see one of
 /// its stores, so that the stores may wait until they fill a square.

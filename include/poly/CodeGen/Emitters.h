@@ -15,12 +15,15 @@ void emit(Frame &F, const loopir::Code &C, Interceptor Intercept = nullptr);
 
 void emit(Frame &F, const loopir::VectorFor &V);
 
-/// Runs a loop that has swept rows, with neighbours taken from registers.
+/// Runs a loop that keeps its neighbours in registers.
 void emitSweep(Frame &F, const loopir::VectorFor &V);
-/// Runs as much of \p Outer, whose body is \p V, as it can in groups of swept
-/// rows. Gives the first value that is left.
-llvm::Value *emitRowsTogether(Frame &F, const loopir::For &Outer,
-                              const loopir::VectorFor &V);
+/// Runs as much of \p Outer, whose body is \p V, as it can in diagonals. Gives
+/// the first value that is left.
+llvm::Value *emitDiagonals(Frame &F, const loopir::For &Outer,
+                           const loopir::VectorFor &V);
+
+void emit(Frame &F, const loopir::Peel &Node, const loopir::Code &Rest,
+          const loopir::Code &Inside);
 
 /// \p Rest, if not null, runs what lies outside a block's steady range.
 void emit(Frame &F, const loopir::Blocks &Node, const loopir::Code *Rest);

@@ -71,6 +71,8 @@ struct Tiles {
   Box Tile;
   int64_t Granule = 1;
   std::optional<Range> Room;
+  std::optional<Expr> Narrowest;
+  std::string Phase;
 };
 
 struct Strips {
@@ -94,8 +96,14 @@ struct Fork {
   llvm::SmallVector<Range, 3> Work;
   int64_t Grain = 1;
   llvm::SmallVector<Tiles, 0> Collapsed;
-  std::optional<Expr> Narrowest;
   llvm::SmallVector<Partial, 0> Partials;
+};
+
+/// The ranges stand for the sets of Shape's sides, and of its borders.
+struct Peel {
+  const Core *Shape = nullptr;
+  std::vector<Range> Filled;
+  std::vector<std::vector<Range>> Borders;
 };
 
 /// A Local array: on the stack if it is one element, or else at an offset in
@@ -148,8 +156,8 @@ struct Jam {
 };
 
 struct Code {
-  std::variant<Block, If, For, Strips, Run, VectorFor, Tiles, Fork, Declare,
-               Blocks, Jam>
+  std::variant<Block, If, For, Strips, Run, VectorFor, Tiles, Fork, Peel,
+               Declare, Blocks, Jam>
       Node;
   std::vector<Code> Children;
 };

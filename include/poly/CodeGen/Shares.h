@@ -10,9 +10,8 @@ namespace poly {
 /// The tiles of one loop, which differ by at most a granule.
 class Shares {
 public:
-  /// \p Values holds some. No tile but the last is shorter than \p Narrowest.
-  Shares(Frame &F, const loopir::Tiles &T, Interval Values,
-         llvm::Value *Narrowest = nullptr);
+  /// \p Values holds some.
+  Shares(Frame &F, const loopir::Tiles &T, Interval Values);
 
   /// Binds the loop's parameters to the ends of tile \p Number.
   void enter(Frame &F, Frame::Scope &Names, llvm::Value *Number) const;
@@ -20,6 +19,7 @@ public:
   /// The number of tiles: at first as few as their size allows.
   llvm::Value *Count;
   llvm::Value *Most;
+  std::string Phase;
 
 private:
   Box Tile;

@@ -10,7 +10,7 @@
 #ifndef POLY_TRANSFORM_PLAN_H
 #define POLY_TRANSFORM_PLAN_H
 
-#include "poly/Analysis/AccessPattern.h"
+#include "poly/Analysis/Diagonal.h"
 #include "poly/Support/Options.h"
 
 #include <map>
@@ -63,6 +63,11 @@ struct Loop {
   /// If not null, { [x] }: a tile spans no more values than each thread's share
   /// of these, or else a granule.
   isl::set Room;
+  /// In a team, if not null: no tile but the last spans fewer values.
+  isl::pw_aff Narrowest;
+  /// In a team, if not empty: the parameter that numbers two phases, each with
+  /// a barrier. A loop that is not cut has only the first.
+  std::string Phase;
 };
 
 /// A few elements that a team only folds values into. Each thread has a copy,
@@ -91,8 +96,6 @@ struct Team {
   /// Further parallel loops, never of a wavefront. The run time cuts them too
   /// if the dealt loop is too short for the threads that there are.
   llvm::SmallVector<Loop, 0> Collapsed;
-  /// If not null, no dealt tile but the last spans fewer values.
-  isl::pw_aff Narrowest;
   /// With these, the tiles are dealt in turn, so that a run can be repeated.
   llvm::SmallVector<PartialResults, 0> Partials;
 };
@@ -115,6 +118,26 @@ struct TimeTiles {
   llvm::SmallVector<int64_t, 4> Sizes;
 };
 
+/// Finds the box in a time tile that its sweeps fill and nothing else enters.
+/// The second child runs that box, and the first each of the boxes around it.
+/// Both see their box in place of the tile.
+struct Core {
+  struct Side {
+    Box Tile;
+    /// { [x] }: where all sweeps have instances. The core spans whole granules.
+    isl::set Filled;
+    int64_t Granule = 1;
+  };
+  /// Other instances, which are few along one axis.
+  struct Border {
+    /// { [x] } for each axis.
+    llvm::SmallVector<isl::set, 3> Places;
+    unsigned ThinAxis = 0;
+  };
+  std::vector<Side> Sides;
+  std::vector<Border> Borders;
+};
+
 /// Holds a Local array while its child runs, or gives the thread its own copy
 /// of an array in a private Slot.
 struct Buffer {
@@ -133,6 +156,23 @@ struct Streaming {
   uint64_t Minimum = 0;
 };
 
+/// What the vectors of a sweep keep in registers. Its stores may stand among
+/// the other ops, and still happen last: later loads recall their values.
+struct Reuse {
+  /// A load of what op From loaded or stored, Back instances earlier.
+  struct Recall {
+    OpId Load = 0, From = 0;
+    unsigned Back = 0;
+  };
+  std::vector<Recall> Recalls;
+  /// Stores that later ones cover, but in the last vector.
+  std::vector<OpId> Overwritten;
+  /// Ops that are the same in every vector of a row.
+  std::vector<OpId> Periodic;
+  /// Whether every row fills whole vectors. If not, no store is recalled.
+  bool IsWhole = false;
+};
+
 /// The innermost loop of one statement, in vectors with a masked tail.
 struct VectorLoop {
   Row Coordinate;
@@ -140,10 +180,11 @@ struct VectorLoop {
   unsigned Lanes = 1;
   /// Vectors of partial results for each reduction, or zero without any.
   unsigned Partials = 0;
-  /// So many rows run together. If there are lanes, no instance depends on
-  /// another, and they share loads. If not, the rows form a Diagonal.
-  unsigned SweptRows = 0;
   Streaming Streams;
+  /// Without lanes: the rows of the loop around it may run together like this.
+  std::optional<Diagonal> Slant;
+  /// For a sweep, whose instances do not depend on each other.
+  std::optional<Reuse> Kept;
 };
 
 /// A loop of the source in a Scop with segments, over the parameter that
@@ -289,7 +330,7 @@ struct Estimate {
 
 struct Nest {
   std::variant<Sequence, Loop, SourceLoop, Team, Buffer, VectorLoop, Instance,
-               RegisterTile, JammedNest, TimeTiles>
+               RegisterTile, JammedNest, TimeTiles, Core>
       Node;
   /// What runs here, for given values of the enclosing loops' parameters.
   std::vector<Piece> Pieces;

@@ -54,6 +54,10 @@ struct GridAxis {
   /// { Stmt[i] }: where the statement lies in \p Tile, a set of points. Its
   /// domain is not applied.
   isl::set instancesIn(StatementId Stmt, const isl::set &Tile) const;
+  /// { Stmt[i] -> [ahead] }
+  isl::pw_aff ahead(StatementId Stmt) const;
+  /// { [step, ahead] }: the same as instancesIn(), along the front ahead.
+  isl::set aheadIn(StatementId Stmt, const isl::set &Tile) const;
 };
 
 struct Stencil {
@@ -66,6 +70,11 @@ struct Stencil {
   llvm::SmallVector<GridAxis, 3> Axes;
   /// For each array that lies on the grid, its subscript for each dimension.
   std::map<ArrayId, llvm::SmallVector<unsigned, 3>> Fields;
+
+  /// Whether several statements work in place along lines that cannot be cut.
+  bool solvesLines() const {
+    return Group.size() > 1 && Axes.size() < Rank && !Axes.front().Behind;
+  }
 };
 
 /// Declines unless \p Group, which \p Deps must not leave and enter again, is a

@@ -8,6 +8,9 @@
 
 namespace poly {
 
+/// The rows along the first axis that share their neighbours in registers.
+constexpr int64_t RowsTogether = 2;
+
 struct StencilSizes {
   /// The height of a band.
   int64_t Steps = 2;

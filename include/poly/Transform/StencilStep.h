@@ -4,12 +4,13 @@
 #define POLY_TRANSFORM_STENCILSTEP_H
 
 #include "poly/Transform/Part.h"
-#include "poly/Transform/Stencil.h"
+#include "poly/Transform/StencilSizes.h"
+#include "poly/Transform/TileShapes.h"
 
 namespace poly {
 
-/// Plans what runs in a tile, in the source's order and with neither threads
-/// nor tiles of its own. It fails where the planner does.
+/// Plans what runs in a tile, in the source's order and without threads. It
+/// fails where the planner does.
 class StepPlanner {
 public:
   StepPlanner(const Scop &S, llvm::ArrayRef<StatementId> Group,
@@ -17,13 +18,18 @@ public:
               const Budget &Spent);
   StepPlanner(const StepPlanner &) = delete;
 
-  /// The loop over the steps of the tile that has \p Points on each axis.
-  std::optional<Nest> planSteps(const Stencil &Grid,
-                                llvm::ArrayRef<isl::set> Points) const;
+  /// The tile that has \p Points on each axis, in parallelograms.
+  std::optional<Nest> planTile(const Stencil &Grid,
+                               llvm::ArrayRef<isl::set> Points,
+                               const StencilSizes &Sizes) const;
   /// Adds to \p Parent all of a lone statement without dependences.
   bool addAll(Nest &Parent) const;
 
 private:
+  std::optional<Nest> planSteps(const Stencil &Grid,
+                                llvm::SmallVector<Phase, 3> Cuts) const;
+  std::optional<Nest> planWaves(const Stencil &Grid,
+                                llvm::ArrayRef<Phase> Cuts) const;
   bool addPlanned(const Part &P, Nest &Parent) const;
   bool addSweep(StatementId Id, const isl::set &Instances, bool InStep,
                 Nest &Parent) const;

@@ -42,6 +42,8 @@ struct TimeBands {
   /// The places that a tile needs for each step of the current band. Where that
   /// is less than its granule, it will do.
   int64_t WidthPerStep = 0;
+  /// Two phases in one, told apart by the parameter that its loop names.
+  std::optional<Phase> Either;
 };
 
 /// A tile spans up to Steps steps, and Width places where it is widest. A shape
@@ -86,7 +88,7 @@ struct PointSpace {
 
   isl::aff parameter(llvm::StringRef Name) const;
   /// { : Start <= Value < Start + Length }
-  static isl::set span(const isl::aff &Value, const isl::pw_aff &Start,
+  static isl::set span(const isl::pw_aff &Value, const isl::pw_aff &Start,
                        int64_t Length);
   /// The values that \p Value takes on the points of the axis in \p Within.
   isl::set values(const isl::pw_aff &Value, const isl::set &Within) const;
