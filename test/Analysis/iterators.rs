@@ -70,7 +70,7 @@ fn smooth(u: &mut Vec<f64>, v: &mut Vec<f64>, n: usize) {
     }
 }
 
-// CHECK-DAG: through_row:[[@LINE+3]]: ran cpu
+// CHECK-DAG: through_row:[[@LINE+4]]: ran cpu
 #[inline(never)]
 fn through_row(a: &mut [f64], b: &[f64], n: usize) {
     for i in 0..n {
