@@ -69,7 +69,7 @@ def worker_kilobytes(program: Path, size: int) -> list[int]:
 
 
 def traffic(shop: Workshop, options: argparse.Namespace) -> None:
-    size, program = options.plate, shop.link(PLATE, DEFAULT)
+    size, program = options.plate // 2, shop.link(PLATE, DEFAULT)
     # In each sweep one row crosses the border each way.
     halo = 2 * (size // 4) * 2 * size * WORD
     counted = sent(launch(2, program, size))
@@ -116,34 +116,40 @@ class Problem:
     formula: Callable[[int, int], Sent]
     # What a rank computes, on a square of ranks with so many on a side.
     instances: Callable[[int, int], float]
-    large: int
+    # What an instance is taken to cost, in seconds.
+    pace: float
 
 
 PROBLEMS = [
-    Problem(PRODUCT, product_bytes, lambda side, n: n**3 / side**2, 65536),
+    Problem(PRODUCT, product_bytes, lambda side, n: n**3 / side**2, 50e-12),
     Problem(PLATE, plate_bytes,
-            lambda side, n: n / 2 * (n / side + (side > 1) * 2 * band_steps(side, n)) ** 2, 65536),
+            lambda side, n: n / 2 * (n / side + (side > 1) * 2 * band_steps(side, n)) ** 2,
+            500e-12),
 ]
 
 
 def model(shop: Workshop, options: argparse.Namespace) -> None:
-    small, latency, bandwidth = 1024, 2e-6, 12.5e9
+    small = 1024
     for problem in PROBLEMS:
         program = shop.link(problem.case, FORCED)
         for side in (2, 4):
             counted, foreseen = sent(launch(side**2, program, small)), problem.formula(side, small)
             print(f"{problem.case.name}, size {small}, {side**2} ranks: counted", counted)
             print("  the formula gives", foreseen)
-        pace = launch(1, program, 2 * small).seconds / problem.instances(1, 2 * small)
-        alone = pace * problem.instances(1, problem.large)
-        print(f"MODEL, size {problem.large}, {pace * 1e12:.0f} ps an instance: {alone:.0f} s alone")
-        for side in (4, 8, 16, 32):
-            foreseen = problem.formula(side, problem.large)
-            compute = pace * problem.instances(side, problem.large)
-            ends = (foreseen.inputs + foreseen.results) / bandwidth
-            halos = (foreseen.messages * latency + foreseen.exchanged / bandwidth) / side**2
-            print(f"  {side**2:5} ranks: {compute:7.1f} s computing, {ends:6.1f} s through rank 0,"
-                  f" {halos:5.2f} s of halos, {alone / (compute + ends + halos):4.0f}x")
+        project(problem)
+
+
+def project(problem: Problem) -> None:
+    size, latency, bandwidth = 65536, 2e-6, 12.5e9
+    alone = problem.pace * problem.instances(1, size)
+    print(f"MODEL, size {size}: {alone:.0f} s alone")
+    for side in (4, 8, 16, 32):
+        foreseen = problem.formula(side, size)
+        compute = problem.pace * problem.instances(side, size)
+        ends = (foreseen.inputs + foreseen.results) / bandwidth
+        halos = (foreseen.messages * latency + foreseen.exchanged / bandwidth) / side**2
+        print(f"  {side**2:5} ranks: {compute:7.1f} s computing, {ends:6.1f} s through rank 0,"
+              f" {halos:5.2f} s of halos, {alone / (compute + ends + halos):4.0f}x")
 
 
 def main() -> int:
@@ -155,8 +161,8 @@ def main() -> int:
     add("mode", choices=modes)
     add("--bin", type=Path, default=Path("build/bin"), help="where poly-clang is")
     add("--march", default="native", help="the processor to compile for")
-    add("--product", type=int, default=6000, help="the size of the product")
-    add("--plate", type=int, default=4096, help="the size of the stencil")
+    add("--product", type=int, default=5000, help="the size of the product")
+    add("--plate", type=int, default=4096, help="the size of the stencil; traffic halves it")
     add("--rounds", type=int, default=2, help="speed: keep the best of so many")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -139,10 +139,11 @@ Value *RegionEmitter::callKernel(Frame &F, const Phase &Tile) {
       if (Bytes.Input)
         Bind(*Bytes.Input, 1 + Dimension);
   }
-  return F.B.CreateCall(Kernels.at(&Tile),
-                        map_to_vector(S.Inputs, [&](const Input &In) {
-                          return F.Names.at(In.Name);
-                        }));
+  SmallVector<Value *> Arguments;
+  for (const Input &In : S.Inputs)
+    if (!In.IsInternal)
+      Arguments.push_back(F.Names.at(In.Name));
+  return F.B.CreateCall(Kernels.at(&Tile), Arguments);
 }
 
 /// A PhaseCode.
