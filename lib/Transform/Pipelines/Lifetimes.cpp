@@ -136,6 +136,16 @@ bool poly::overwriteInputs(Scop &S,
   return HasChanged;
 }
 
+static bool uses(const Nest &N, ArrayId Array) {
+  auto Uses = [&](const Piece &P) {
+    return reads(*P.Stmt, Array) || writes(*P.Stmt, Array);
+  };
+  const auto *Tile = N.as<RegisterTile>();
+  return any_of(N.Pieces, Uses) ||
+         (Tile && (any_of(Tile->Attached.Prologue, Uses) ||
+                   any_of(Tile->Attached.Epilogue, Uses)));
+}
+
 std::vector<Slot> poly::shareSlots(ArrayRef<Slot::Tenant> Tenants,
                                    ArrayRef<Nest> Steps) {
   struct Lifetime {
@@ -145,11 +155,7 @@ std::vector<Slot> poly::shareSlots(ArrayRef<Slot::Tenant> Tenants,
   SmallVector<Lifetime> Lifetimes;
   for (const Slot::Tenant &T : Tenants) {
     Lifetime &Own = Lifetimes.emplace_back(Lifetime{.Of = &T});
-    auto Uses = [&](const Nest &N) {
-      return any_of(N.Pieces, [&](const Piece &P) {
-        return reads(*P.Stmt, T.Array) || writes(*P.Stmt, T.Array);
-      });
-    };
+    auto Uses = [&](const Nest &N) { return uses(N, T.Array); };
     for (auto [Number, Step] : enumerate(Steps))
       if (Step.contains(Uses))
         Own = {std::min(Own.First, Number), Number, &T};

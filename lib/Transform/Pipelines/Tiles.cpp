@@ -333,8 +333,11 @@ Expected<TiledPipeline> Tiler::run() {
     return E;
   if (P.Sliding)
     Body = around(slidingLoop(P.Cuts[*P.Sliding]), std::move(Body));
+  // A second version of the tile may group and order its stages differently.
+  bool TakeTurns =
+      !P.Sliding && (G.Opts.Target != Target::OpenMP || !hidesParallelism());
   Result.Buffers =
-      shareSlots(Buffers, P.Sliding ? ArrayRef(Body) : ArrayRef(Body.Children));
+      shareSlots(Buffers, TakeTurns ? ArrayRef(Body.Children) : ArrayRef(Body));
   if (G.Opts.Target != Target::OpenMP)
     Result.Root = inTurn(Loops, std::move(Body));
   else if (Error E = inParallel(Loops, std::move(Body)).moveInto(Result.Root))

@@ -52,6 +52,25 @@ KERNEL void workspace(int n, float in[n][n], float out[n][n]) {
   free(work);
 }
 
+#define PRODUCT(to, from, added)                                               \
+  EACH(0) {                                                                    \
+    float sum = 0;                                                             \
+    for (int k = 0; k < n; k++)                                                \
+      sum += from[y][k] * in[k][x];                                            \
+    to[y][x] = sum + added[y][x];                                              \
+  }
+
+// The first lives on until the register tile of the last product adds it.
+// CHECK-LABEL: schedule:
+// CHECK-COUNT-3: slot: {{[a-z_0-9]+}}[{{[0-9]+}}][*]{{$}}
+KERNEL void residual(int n, float in[n][n], float out[n][n]) {
+  float first[n][n], second[n][n], third[n][n];
+  PRODUCT(first, in, in)
+  PRODUCT(second, first, in)
+  PRODUCT(third, second, in)
+  PRODUCT(out, third, first)
+}
+
 void run(int size) {
   int n = size + 1;
   shared(n, NEW(float, n * n), NEW(float, n * n));
@@ -59,4 +78,7 @@ void run(int size) {
   transposed(n, NEW(float, n * n), NEW(float, n * n));
   checkpoint("transposed");
   workspace(n, NEW(float, n * n), NEW(float, n * n));
+  checkpoint("workspace");
+  n = n / 4 + 1;
+  residual(n, NEW(float, n * n), NEW(float, n * n));
 }
