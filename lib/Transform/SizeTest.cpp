@@ -138,8 +138,12 @@ static uint64_t boxOverPoints(const Statement &Stmt) {
 SizeTest poly::sizeTestFor(const Scop &S, const Nest &Root, double Gain) {
   SmallVector<const Statement *> Deepest(make_pointer_range(S.Statements));
   auto Dimensions = [](const Statement *Stmt) { return Stmt->depth(); };
+  // What only fills or copies is often just a border.
+  auto Weight = [&](const Statement *Stmt) {
+    return std::pair(Dimensions(Stmt), Stmt->Ops.size() > 2);
+  };
   stable_sort(Deepest, [&](const Statement *A, const Statement *B) {
-    return Dimensions(A) > Dimensions(B);
+    return Weight(A) > Weight(B);
   });
 
   SizeTest Test{.Minimum = MinimumPoints * boxOverPoints(*Deepest.front())};

@@ -1,6 +1,7 @@
 //===- Segment.cpp - Some statements, planned on their own ----------------===//
 
 #include "poly/Transform/Pipelines/Segment.h"
+#include "poly/Support/IslLoops.h"
 #include "poly/Transform/Fusion.h"
 #include "poly/Transform/SizeTest.h"
 
@@ -49,6 +50,11 @@ Expected<isl::set> poly::planSegment(Scop &S, const Scop &Whole,
     Suitable = sizeTestFor(withFirst(Whole, Members), Chosen->Root,
                            Chosen->CyclesAsWritten / Chosen->Cycles)
                    .Suitable;
+  // The guard knows nothing of tiles.
+  if (!Suitable.is_null())
+    for (const std::string &Name : parametersUsed(Suitable))
+      if (Name.starts_with('_'))
+        Suitable = withoutDivisions(forgetParameter(Suitable, Name));
   append_range(Parent.Children, Chosen->Root.Children);
   if (Error E = Spent.check("counting the iterations"))
     return E;
