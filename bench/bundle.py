@@ -35,6 +35,7 @@ RACES = {
     "sgemm": Race(8192, (UNFUSED,), has_peer=True),
     "int8_matmul": Race(4096, (UNTILED,)),
     "short_product": Race(1024, (UNTILED, UNCOLLAPSED)),
+    "checksum": Race(16384),
     "laplace": Race(4096, (UNCOLLAPSED,)),
     "jacobi_1d": Race(8192, SHAPES, has_peer=True),
     "jacobi_2d": Race(8192, SHAPES, has_peer=True),

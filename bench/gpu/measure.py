@@ -17,7 +17,6 @@ from statistics import geometric_mean
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -79,15 +78,16 @@ def link_peers(names: list[str], scratch: Path) -> None:
         list(pool.map(link, names))
 
 
-def race(cases: dict[str, Any], scratch: Path) -> bool:
+def race(cases: dict[str, Any], scratch: Path, calls: int) -> bool:
     """Every build must give the bits of Poly's code for the host, but for unfused ones."""
-    link_peers([name for name in cases if cases[name]["peer"]], scratch)
 
     def on_host(name: str) -> Run:
         return run(HERE / name / "host", "time", cases[name]["large"], 1)
 
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(5) as pool:
+        linked = pool.submit(link_peers, [name for name in cases if cases[name]["peer"]], scratch)
         hosts = dict(zip(cases, pool.map(on_host, cases)))
+        linked.result()
 
     print(f"{'case':16}{'size':>6} {'build':12}{'kernels ms':>11}{'call ms':>10}  note")
     agreed, leads = True, []
@@ -96,7 +96,7 @@ def race(cases: dict[str, Any], scratch: Path) -> bool:
         print(f"{name:16}{case['large']:6} {'host':12}{'':11}{1e3 * host.call_seconds:10.1f}")
         for build in ["peer"] * case["peer"] + case["builds"] + case["inexact"]:
             program = scratch / name if build == "peer" else HERE / name / build
-            got, note = run(program, "time", case["large"], REPEATS), ""
+            got, note = run(program, "time", case["large"], calls), ""
             if build == "peer":
                 peer, note = got, f"{max(got.figures('bandwidth')):.0%} of copy bandwidth"
             elif peer:
@@ -118,6 +118,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="cases (default: all)")
     parser.add_argument("--only", choices=["check", "time"], help="skip the other half")
     parser.add_argument("--sizes", type=int, default=0, help="check only so many of the largest")
+    parser.add_argument("--calls", type=int, default=3, help="time the best of so many calls")
     options = parser.parse_args()
     cases = json.loads((HERE / "cases.json").read_text())
     if unknown := set(options.names) - set(cases):
@@ -129,7 +130,7 @@ def main() -> int:
     if options.only != "check":
         with tempfile.TemporaryDirectory() as scratch:
             timed = {name: case for name, case in cases.items() if case["large"]}
-            passed &= race(timed, Path(scratch))
+            passed &= race(timed, Path(scratch), options.calls)
     return 0 if passed else 1
 
 

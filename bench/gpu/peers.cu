@@ -1,6 +1,7 @@
 // What a CUDA programmer would write in place of the cases' kernels: cuBLAS for
 // the product, and for a stencil one launch for each sweep, with one thread for
-// each point. Linked with a case, a function here replaces the weak one there.
+// each point, or for each vector of bytes. Linked with a case, a function here
+// replaces the weak one there.
 
 #include <cstdint>
 #include <cstdio>
@@ -134,13 +135,39 @@ void leap(int nz, int ny, int nx, const float *courant2, const float *u,
       });
 }
 
-void generation(int m, int n, const uint8_t *a, uint8_t *b) {
+/// A thread for each byte reaches a fifth of the bandwidth. So this one takes
+/// sixteen, and adds four at a time. The rows are `pitch` vectors apart.
+void generation(int m, int n, int pitch, const uint4 *a, uint4 *b) {
   sweep(
-      1, m - 2, n - 2, POINT {
-        int at = (y + 1) * n + x + 1;
-        int around = a[at - n - 1] + a[at - n] + a[at - n + 1] + a[at - 1] +
-                     a[at + 1] + a[at + n - 1] + a[at + n] + a[at + n + 1];
-        b[at] = around == 3 ? 1 : around == 2 ? a[at] : 0;
+      1, m - 2, (n + 15) / 16, POINT {
+        int at = (y + 1) * pitch + x;
+        uint32_t own[4], sums[6] = {};
+        for (int row = -1; row <= 1; row++) {
+          const uint4 *from = a + at + row * pitch;
+          uint4 v = *from;
+          uint32_t words[6] = {x ? from[-1].w : 0, v.x, v.y, v.z, v.w,
+                               from[1].x};
+          for (int k = 0; k < 6; k++)
+            sums[k] += words[k];
+          for (int k = 0; k < 4 && !row; k++)
+            own[k] = words[k + 1];
+        }
+        uint32_t next[4];
+        for (int k = 0; k < 4; k++) {
+          uint32_t around = __funnelshift_l(sums[k], sums[k + 1], 8) +
+                            __funnelshift_r(sums[k + 1], sums[k + 2], 8) +
+                            sums[k + 1] - own[k];
+          uint32_t misses = (around | own[k]) ^ 0x03030303;
+          next[k] = ~(misses + 0x0f0f0f0f) >> 4 & 0x01010101;
+        }
+        // The border and the padding keep their values.
+        if (x == 0 || 16 * x + 16 >= n) {
+          uint32_t old[4] = {b[at].x, b[at].y, b[at].z, b[at].w};
+          for (int k = 0; k < 16; k++)
+            if (16 * x + k == 0 || 16 * x + k >= n - 1)
+              next[k / 4] ^= (next[k / 4] ^ old[k / 4]) & 0xffu << k % 4 * 8;
+        }
+        b[at] = {next[0], next[1], next[2], next[3]};
       });
 }
 
@@ -213,8 +240,24 @@ void wave_3d_order4(int steps, int nz, int ny, int nx, const float *courant2,
 }
 
 void life(int steps, int m, int n, uint8_t *a, uint8_t *b) {
-  backAndForth(steps, long(m) * n, 2, a, b,
-               [&](uint8_t *from, uint8_t *to) { generation(m, n, from, to); });
+  size_t pitch = (n / 128 + 2) * 128, bytes = m * pitch;
+  uint8_t *both, *hosts[] = {a, b};
+  need(cudaMalloc(&both, 2 * bytes));
+  need(cudaMemset(both, 0, 2 * bytes));
+  for (int k = 0; k < 2; k++)
+    need(cudaMemcpy2D(both + k * bytes, pitch, hosts[k], n, n, m,
+                      cudaMemcpyHostToDevice));
+  uint4 *first = (uint4 *)both, *second = (uint4 *)(both + bytes);
+  report(4.0 * steps * m * n, [&] {
+    for (int t = 0; t < steps; t++) {
+      generation(m, n, pitch / 16, first, second);
+      generation(m, n, pitch / 16, second, first);
+    }
+  });
+  for (int k = 0; k < 2; k++)
+    need(cudaMemcpy2D(hosts[k], n, both + k * bytes, pitch, n, m,
+                      cudaMemcpyDeviceToHost));
+  need(cudaFree(both));
 }
 
 void fdtd_2d(int steps, int m, int n, double ce, double ch,

@@ -140,16 +140,21 @@ BasicBlock *Installer::onFailure(StringRef Reason) {
 }
 
 void Installer::traceSuccess(const Version &V, Value *Outcome) {
-  std::string Line = ("ran " + name(V.Target) + ", " + V.TilingName).str();
-  if (V.Target != Target::OpenMP)
+  std::string Start = ("ran " + name(V.Target) + ", ").str();
+  std::string Line = Start + V.TilingName;
+  if (V.Target != Target::OpenMP && !isGpu(V.Target))
     return emitTrace(B, Location, Line);
-  BasicBlock *Team = addBlock("poly.team"), *Alone = addBlock("poly.alone");
+  auto [Short, ShortLine] =
+      isGpu(V.Target)
+          ? std::pair(Ran::SingleStep, Start + name(Tiling::Rect).str())
+          : std::pair(Ran::Alone, Line + ", one thread");
+  BasicBlock *Full = addBlock("poly.full"), *Less = addBlock("poly.less");
   BasicBlock *Next = addBlock("poly.ran");
-  B.CreateCondBr(B.CreateICmpEQ(Outcome, B.getInt8(uint8_t(Ran::Alone))), Alone,
-                 Team);
-  for (BasicBlock *Report : {Team, Alone}) {
+  B.CreateCondBr(B.CreateICmpEQ(Outcome, B.getInt8(uint8_t(Short))), Less,
+                 Full);
+  for (BasicBlock *Report : {Full, Less}) {
     B.SetInsertPoint(Report);
-    emitTrace(B, Location, Line + (Report == Alone ? ", one thread" : ""));
+    emitTrace(B, Location, Report == Less ? ShortLine : Line);
     B.CreateBr(Next);
   }
   B.SetInsertPoint(Next);

@@ -208,8 +208,10 @@ Error FunctionOptimizer::addGpuVersion(const Region &R, const Scop &S,
   if (!Generated)
     return Generated.takeError();
   User.optimized(R, Best->Summary, Best->Notes);
-  Versions.push_back({*Generated, Opts.Target, name(Best->Shape).str(),
-                      Best->Size, /*HasEffects=*/true});
+  StringRef Aside = Best->UsesHost ? ", some statements on the host" : "";
+  Versions.push_back({*Generated, Opts.Target,
+                      (name(Best->Shape) + Aside).str(), Best->Size,
+                      /*HasEffects=*/true});
   return Error::success();
 }
 

@@ -30,6 +30,7 @@ const Driver *poly::gpu::polyGpuCuda() {
       Find(Cuda.Upload, "cuMemcpyHtoDAsync_v2") &&
       Find(Cuda.Download, "cuMemcpyDtoHAsync_v2") &&
       Find(Cuda.Duplicate, "cuMemcpyDtoDAsync_v2") &&
+      Find(Cuda.Fill, "cuMemsetD8Async") &&
       Find(Cuda.Launch, "cuLaunchKernel") &&
       Find(Cuda.Synchronize, "cuStreamSynchronize");
   return IsComplete ? &Cuda : nullptr;

@@ -1,6 +1,7 @@
 //===- Device.cpp - What all jobs of a process share ----------------------===//
 
 #include "Device.h"
+#include "Cores.h"
 
 #include <algorithm>
 #include <atomic>
@@ -26,17 +27,7 @@ char *Buffer::onHost() const { return std::bit_cast<char *>(Address); }
 
 /// The driver's compiler needs more stack than the caller's thread may have.
 template <typename Work> static bool runOnLargeStack(Work Run) {
-  pthread_attr_t Attributes;
-  pthread_attr_init(&Attributes);
-  pthread_attr_setstacksize(&Attributes, size_t(16) << 20);
-  auto Enter = [](void *Argument) -> void * {
-    (*static_cast<Work *>(Argument))();
-    return nullptr;
-  };
-  pthread_t Thread;
-  bool Started = !pthread_create(&Thread, &Attributes, Enter, &Run);
-  pthread_attr_destroy(&Attributes);
-  return Started && !pthread_join(Thread, nullptr);
+  return Helper().start(Run, size_t(16) << 20);
 }
 
 Failure Device::start() {

@@ -36,6 +36,7 @@ struct Driver {
   Result (*Upload)(uint64_t To, const void *From, size_t Bytes, void *Stream);
   Result (*Download)(void *To, uint64_t From, size_t Bytes, void *Stream);
   Result (*Duplicate)(uint64_t To, uint64_t From, size_t Bytes, void *Stream);
+  Result (*Fill)(uint64_t To, unsigned char Byte, size_t Bytes, void *Stream);
   Result (*Launch)(void *Function, unsigned GridX, unsigned GridY,
                    unsigned GridZ, unsigned BlockX, unsigned BlockY,
                    unsigned BlockZ, unsigned SharedBytes, void *Stream,

@@ -110,6 +110,12 @@ static Result duplicate(uint64_t To, uint64_t From, size_t Bytes, void *) {
   return 0;
 }
 
+static Result fill(uint64_t To, unsigned char Byte, size_t Bytes, void *) {
+  Lock Held(Mutex);
+  memset(checked(To, Bytes), Byte, Bytes);
+  return 0;
+}
+
 static Result launch(void *Function, unsigned Blocks, unsigned, unsigned,
                      unsigned Threads, unsigned, unsigned, unsigned SharedBytes,
                      void *, void **Arguments, void **) {
@@ -170,6 +176,7 @@ static constexpr Driver Emulated = {
     .Upload = upload,
     .Download = download,
     .Duplicate = duplicate,
+    .Fill = fill,
     .Launch = launch,
     .Synchronize = [](void *) { return 0; },
     .Renew = renew,

@@ -6,9 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Cores.h"
 #include "Device.h"
 #include "Spans.h"
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <cfloat>
@@ -20,9 +22,10 @@
 
 using namespace poly::gpu;
 
-/// Through the pinned buffers, which one core fills and empties.
-static constexpr double BytesPerSecond = 6e9;
-static constexpr double JobSeconds = 50e-6;
+/// The bus, and each core that fills or empties the pinned buffers. Only three
+/// are counted on, since they share the memory.
+static constexpr double BusBytesPerSecond = 24e9, CoreBytesPerSecond = 7e9;
+static constexpr double JobSeconds = 50e-6, CopySeconds = 10e-6;
 /// The estimates are rough, so a smaller gain may well be a loss.
 static constexpr double MinimumGain = 1.5;
 
@@ -85,6 +88,7 @@ struct Array {
 
   void locate() {
     Place.Base = (OnDevice ? OnDevice->Address : 0) + Origin;
+    Place.PinnedBase = (Staged ? Staged->Address : 0) + Origin;
     Place.TwinBase = (Twin ? Twin->Address : 0) + Origin;
   }
 };
@@ -102,7 +106,11 @@ public:
   void copy(Array &A, Copy Direction, Span Elements);
   void launch(Kernel &K, int64_t Blocks, unsigned Threads, unsigned SharedBytes,
               void *Slots);
+  void clear(Array &A);
   void mirror(Array &A);
+  void exchange(Array &A, Copy Direction, int64_t First, int64_t End);
+  bool wait();
+  uint64_t scratch();
   uint64_t errorFlag();
   bool finish();
 
@@ -116,6 +124,7 @@ private:
   void fail(Failure Cause) { Why = isAlive() ? Cause : Why; }
   void check(Result Outcome) { fail(Outcome ? Failure::Launch : Why); }
   Buffer *acquire(size_t Bytes, bool IsPinned);
+  void transfer(Array &A, Copy Direction, size_t Offset, size_t Bytes);
   void upload();
   void download();
 
@@ -127,7 +136,7 @@ private:
   Device *Gpu;
   double HostSeconds, DeviceSeconds;
   bool IsUploaded;
-  Buffer *Flag;
+  Buffer *Scratch, *Flag;
 
   bool Profiles;
   double KernelSeconds;
@@ -170,7 +179,9 @@ const Layout *Job::declare(Array &A, std::span<const int64_t> Bounds,
   }
   A.Bytes = Bytes;
   A.ElementBytes = ElementBytes;
-  DeviceSeconds += double(Crossings) * double(Bytes) / BytesPerSecond;
+  DeviceSeconds += double(Crossings) * double(Bytes) *
+                   (1 / BusBytesPerSecond +
+                    1 / (CoreBytesPerSecond * std::min(coresFor(Bytes), 3U)));
   return &A.Place;
 }
 
@@ -217,23 +228,30 @@ void Job::copy(Array &A, Copy Direction, Span Elements) {
     fail(Failure::HostMemory);
 }
 
+void Job::transfer(Array &A, Copy Direction, size_t Offset, size_t Bytes) {
+  uint64_t OnDevice = A.OnDevice->Address + Offset;
+  char *Pinned = A.Staged->onHost() + Offset;
+  check(Direction == Copy::In
+            ? Gpu->Calls->Upload(OnDevice, Pinned, Bytes, stream())
+            : Gpu->Calls->Download(Pinned, OnDevice, Bytes, stream()));
+  (Direction == Copy::In ? BytesIn : BytesOut) += Bytes;
+}
+
 /// Sends the inputs, unless that is done.
 void Job::upload() {
   if (!isAlive() || std::exchange(IsUploaded, true))
     return;
-  for (Array &A : arrays())
-    A.In.forStretches(A.ElementBytes, [&](size_t Offset, size_t Bytes,
-                                          const Span *Begin, const Span *End) {
-      for (const Span &Each : std::span(Begin, End))
-        gather(Each, A.Staged->onHost(), A.ElementBytes);
-      check(Gpu->Calls->Upload(A.OnDevice->Address + Offset,
-                               A.Staged->onHost() + Offset, Bytes, stream()));
-      BytesIn += Bytes;
+  // The bus carries one array while the host gathers the next.
+  for (Array &A : arrays()) {
+    if (A.In.empty())
+      continue;
+    A.In.gather(A.Staged->onHost(), A.ElementBytes);
+    A.In.forStretches(A.ElementBytes, [&](size_t Offset, size_t Bytes) {
+      transfer(A, Copy::In, Offset, Bytes);
     });
-  if (Profiles) {
-    check(Gpu->Calls->Synchronize(stream()));
-    KernelSeconds = -now();
   }
+  if (Profiles && wait())
+    KernelSeconds = -now();
 }
 
 void Job::launch(Kernel &K, int64_t Blocks, unsigned Threads,
@@ -251,6 +269,11 @@ void Job::launch(Kernel &K, int64_t Blocks, unsigned Threads,
   ++Launches;
 }
 
+void Job::clear(Array &A) {
+  if (isAlive() && A.Bytes)
+    check(Gpu->Calls->Fill(A.OnDevice->Address, 0, A.Bytes, stream()));
+}
+
 void Job::mirror(Array &A) {
   upload();
   if (!A.Twin)
@@ -260,6 +283,36 @@ void Job::mirror(Array &A) {
   A.locate();
   check(Gpu->Calls->Duplicate(A.Twin->Address, A.OnDevice->Address, A.Bytes,
                               stream()));
+}
+
+void Job::exchange(Array &A, Copy Direction, int64_t First, int64_t End) {
+  auto Within = [&](int64_t Offset) {
+    return size_t(
+        std::clamp(int64_t(A.Origin + Offset), int64_t(0), int64_t(A.Bytes)));
+  };
+  size_t Offset = Within(First), Bytes = std::max(Within(End), Offset) - Offset;
+  if (!Gpu) {
+    DeviceSeconds += CopySeconds + double(Bytes) / BusBytesPerSecond;
+    return;
+  }
+  upload();
+  if (!A.Staged)
+    A.Staged = acquire(A.Bytes, /*IsPinned=*/true);
+  A.locate();
+  if (isAlive() && Bytes)
+    transfer(A, Direction, Offset, Bytes);
+}
+
+bool Job::wait() {
+  if (isAlive())
+    check(Gpu->Calls->Synchronize(stream()));
+  return isAlive();
+}
+
+uint64_t Job::scratch() {
+  if (!Scratch)
+    Scratch = acquire(ScratchBytes, /*IsPinned=*/false);
+  return Scratch ? Scratch->Address : 0;
 }
 
 uint64_t Job::errorFlag() {
@@ -275,17 +328,11 @@ uint64_t Job::errorFlag() {
 
 /// Brings the results as far as the pinned buffers.
 void Job::download() {
-  if (Profiles) {
-    check(Gpu->Calls->Synchronize(stream()));
+  if (Profiles && wait())
     KernelSeconds += now();
-  }
   for (Array &A : arrays())
-    A.Out.forStretches(A.ElementBytes, [&](size_t Offset, size_t Bytes,
-                                           const Span *, const Span *) {
-      check(Gpu->Calls->Download(A.Staged->onHost() + Offset,
-                                 A.OnDevice->Address + Offset, Bytes,
-                                 stream()));
-      BytesOut += Bytes;
+    A.Out.forStretches(A.ElementBytes, [&](size_t Offset, size_t Bytes) {
+      transfer(A, Copy::Out, Offset, Bytes);
     });
   uint32_t Raised = 0;
   if (Flag)
@@ -304,9 +351,8 @@ bool Job::finish() {
     Gpu->Calls->Synchronize(stream());
 
   for (Array &A : arrays()) {
-    if (isAlive())
-      for (const Span &Each : A.Out)
-        scatter(Each, A.Staged->onHost(), A.ElementBytes);
+    if (isAlive() && !A.Out.empty())
+      A.Out.scatter(A.Staged->onHost(), A.ElementBytes);
     A.In.clear();
     A.Out.clear();
     if (Gpu)
@@ -314,6 +360,7 @@ bool Job::finish() {
         Gpu->release(Used);
   }
   if (Gpu) {
+    Gpu->release(Scratch);
     Gpu->release(Flag);
     void *Popped = nullptr;
     Gpu->Calls->PopContext(&Popped);
@@ -373,6 +420,10 @@ void poly::gpu::polyGpuLaunch(Job *J, Kernel *K, int64_t Blocks,
   J->launch(*K, Blocks, Threads, SharedBytes, Slots);
 }
 
+void poly::gpu::polyGpuClear(Job *J, int64_t Array) {
+  J->clear(J->arrays()[Array]);
+}
+
 void poly::gpu::polyGpuMirror(Job *J, int64_t Array) {
   J->mirror(J->arrays()[Array]);
 }
@@ -381,6 +432,22 @@ void poly::gpu::polyGpuSwap(Job *J, int64_t Array) {
   auto &A = J->arrays()[Array];
   std::swap(A.OnDevice, A.Twin);
   A.locate();
+}
+
+void poly::gpu::polyGpuFetch(Job *J, int64_t Array, int64_t First,
+                             int64_t End) {
+  J->exchange(J->arrays()[Array], Copy::Out, First, End);
+}
+
+void poly::gpu::polyGpuReturn(Job *J, int64_t Array, int64_t First,
+                              int64_t End) {
+  J->exchange(J->arrays()[Array], Copy::In, First, End);
+}
+
+int64_t poly::gpu::polyGpuWait(Job *J) { return J->wait(); }
+
+void *poly::gpu::polyGpuScratch(Job *J) {
+  return std::bit_cast<void *>(J->scratch());
 }
 
 int64_t poly::gpu::polyGpuHasMatrixUnits(Job *J) { return J->hasMatrixUnits(); }

@@ -1,7 +1,10 @@
 //===- Spans.cpp - The elements of an array that cross the bus ------------===//
 
 #include "Spans.h"
+#include "Cores.h"
 
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -11,20 +14,33 @@ static bool isDense(const Span &S, size_t ElementBytes) {
   return S.Count == 1 || S.Stride == static_cast<int64_t>(ElementBytes);
 }
 
-bool Spans::add(const Span &Next, size_t ElementBytes) {
-  // Shorter spans let the bus carry one while the host gathers the next.
-  constexpr size_t MaxMergedBytes = 1 << 20;
+bool Spans::add(Span Next, size_t ElementBytes) {
+  // Short spans are shared evenly among the cores.
+  size_t Longest = (size_t(1) << 18) / ElementBytes;
+  Elements += Next.Count;
+  for (; Next.Count > Longest; Next.Count -= Longest) {
+    Span Head = Next;
+    Head.Count = Longest;
+    if (!append(Head))
+      return false;
+    Next.Offset += Longest * ElementBytes;
+    Next.Host += static_cast<int64_t>(Longest) * Next.Stride;
+  }
   if (Size) {
     Span &Last = Items[Size - 1];
     size_t Bytes = Last.Count * ElementBytes;
     if (isDense(Last, ElementBytes) && isDense(Next, ElementBytes) &&
         Last.Offset + Bytes == Next.Offset && Last.Host + Bytes == Next.Host &&
-        Last.OnlyIfChanged == Next.OnlyIfChanged && Bytes < MaxMergedBytes) {
+        Last.OnlyIfChanged == Next.OnlyIfChanged && Last.Count < Longest) {
       Last.Stride = static_cast<int64_t>(ElementBytes);
       Last.Count += Next.Count;
       return true;
     }
   }
+  return append(Next);
+}
+
+bool Spans::append(const Span &Next) {
   if (Size == Capacity) {
     size_t Larger = 2 * Capacity + 16;
     void *Moved = realloc(Items, Larger * sizeof(Span));
@@ -42,7 +58,7 @@ void Spans::clear() {
   *this = {};
 }
 
-void poly::gpu::gather(const Span &From, char *Staged, size_t ElementBytes) {
+static void gather(const Span &From, char *Staged, size_t ElementBytes) {
   Staged += From.Offset;
   if (isDense(From, ElementBytes)) {
     memcpy(Staged, From.Host, From.Count * ElementBytes);
@@ -53,8 +69,7 @@ void poly::gpu::gather(const Span &From, char *Staged, size_t ElementBytes) {
            From.Host + static_cast<int64_t>(I) * From.Stride, ElementBytes);
 }
 
-void poly::gpu::scatter(const Span &To, const char *Staged,
-                        size_t ElementBytes) {
+static void scatter(const Span &To, const char *Staged, size_t ElementBytes) {
   Staged += To.Offset;
   if (isDense(To, ElementBytes) && !To.OnlyIfChanged) {
     memcpy(To.Host, Staged, To.Count * ElementBytes);
@@ -65,4 +80,26 @@ void poly::gpu::scatter(const Span &To, const char *Staged,
     if (!To.OnlyIfChanged || memcmp(Element, Staged, ElementBytes) != 0)
       memcpy(Element, Staged, ElementBytes);
   }
+}
+
+template <typename Visitor>
+void Spans::forEach(size_t ElementBytes, Visitor Visit) const {
+  size_t Batch = Size / 256 + 1;
+  std::atomic<size_t> Taken = 0;
+  auto Work = [&] {
+    for (size_t First; (First = Taken.fetch_add(Batch)) < Size;)
+      std::for_each(Items + First, Items + std::min(First + Batch, Size),
+                    Visit);
+  };
+  runOnCores(coresFor(Elements * ElementBytes), Work);
+}
+
+void Spans::gather(char *Staged, size_t ElementBytes) const {
+  forEach(ElementBytes,
+          [&](const Span &Each) { ::gather(Each, Staged, ElementBytes); });
+}
+
+void Spans::scatter(const char *Staged, size_t ElementBytes) const {
+  forEach(ElementBytes,
+          [&](const Span &Each) { ::scatter(Each, Staged, ElementBytes); });
 }

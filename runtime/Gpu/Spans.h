@@ -22,37 +22,36 @@ struct Span {
 class Spans {
 public:
   /// Gives false if there is no memory.
-  bool add(const Span &Next, size_t ElementBytes);
+  bool add(Span Next, size_t ElementBytes);
   void clear();
   bool empty() const { return !Size; }
 
-  /// Calls \p Visit with the offset and bytes of each stretch to transfer, and
-  /// with its spans. A stretch bridges gaps that cost less than a new transfer.
+  /// Copy between the host's array and the pinned buffer \p Staged.
+  void gather(char *Staged, size_t ElementBytes) const;
+  void scatter(const char *Staged, size_t ElementBytes) const;
+
+  /// Calls \p Visit with the offset and bytes of each stretch to transfer. A
+  /// stretch bridges gaps that cost less than a new transfer.
   template <typename Visitor>
   void forStretches(size_t ElementBytes, Visitor Visit) const {
-    constexpr size_t MaxGap = 32 << 10, LongEnough = 8 << 20;
+    constexpr size_t MaxGap = 32 << 10;
     for (const Span *Begin = Items, *End = Items; Begin != Items + Size;
          Begin = End) {
       size_t Reach = Begin->Offset;
-      for (; End != Items + Size && End->Offset - Reach <= MaxGap &&
-             Reach - Begin->Offset < LongEnough;
-           ++End)
+      for (; End != Items + Size && End->Offset - Reach <= MaxGap; ++End)
         Reach = End->Offset + End->Count * ElementBytes;
-      Visit(Begin->Offset, Reach - Begin->Offset, Begin, End);
+      Visit(Begin->Offset, Reach - Begin->Offset);
     }
   }
 
-  const Span *begin() const { return Items; }
-  const Span *end() const { return Items + Size; }
-
 private:
-  Span *Items;
-  size_t Size, Capacity;
-};
+  bool append(const Span &Next);
+  template <typename Visitor>
+  void forEach(size_t ElementBytes, Visitor Visit) const;
 
-/// Copy between the host's array and the pinned buffer \p Staged.
-void gather(const Span &From, char *Staged, size_t ElementBytes);
-void scatter(const Span &To, const char *Staged, size_t ElementBytes);
+  Span *Items;
+  size_t Size, Capacity, Elements;
+};
 
 } // namespace poly::gpu
 

@@ -17,10 +17,10 @@ KERNEL void product(int m, int n, int p, float A[m][p], float B[p][n],
         C[i][j] += 0.75f * A[i][k] * B[k][j];
 }
 
-// The sums are a temporary, which only the device has.
+// The sums never leave the registers.
 // CHECK-LABEL: gpu schedule:
-// CHECK: temporary
-// CHECK: product S1 in 8x8 registers
+// CHECK-NOT: temporary
+// CHECK: {{^}}  product S1 in 8x8 registers, after S0, then S2,
 KERNEL void triangle(int n, int p, double A[n][p], double C[n][n]) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j <= i; j++) {

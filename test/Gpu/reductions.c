@@ -1,8 +1,11 @@
 // A block shares a reduction only if the order does not matter.
 //
 // RUN: %print schedule --poly-target=gpu-emulated | FileCheck %s
-// RUN: %emulate
+// RUN: env POLY_GPU_PROFILE=1 %emulate | FileCheck %s --check-prefix=SHARED
 // RUN: %if ptxas %{ %ptxas %}
+//
+// Many blocks share the one sum of the largest size.
+// SHARED: busy-threads=43{{$}}
 #define SIZES 0, 1, 5, 300
 #include "harness.h"
 

@@ -1,13 +1,21 @@
 // Time loops get overlapped tiles, or the shape that is asked for.
 //
 // RUN: %print schedule --poly-target=gpu-emulated | FileCheck %s
+// RUN: %print schedule --poly-target=gpu-emulated --poly-tiling=split | FileCheck %s --check-prefix=CUT
 // RUN: %emulate | FileCheck %s --check-prefix=SHAPE -DSHAPE=overlapped
 // RUN: %emulate --poly-tiling=split | FileCheck %s --check-prefix=SHAPE -DSHAPE=split
 // RUN: %emulate --poly-tiling=hexagonal | FileCheck %s --check-prefix=SHAPE -DSHAPE=hexagonal
 // RUN: %if ptxas %{ %ptxas %}
 // RUN: %if ptxas %{ %ptxas --poly-tiling=split %}
 //
-// SHAPE-COUNT-4: forced: poly: {{.*}}: ran gpu-emulated, [[SHAPE]]
+// CUT-COUNT-4: stream of {{.*}} cells, in place
+// CUT: phase of
+// SHAPE-DAG: forced: poly: line:{{[0-9]+}}: ran gpu-emulated, [[SHAPE]]
+// SHAPE-DAG: forced: poly: plate:{{[0-9]+}}: ran gpu-emulated, [[SHAPE]]
+// SHAPE-DAG: forced: poly: waves:{{[0-9]+}}: ran gpu-emulated, [[SHAPE]]
+// SHAPE-DAG: forced: poly: box:{{[0-9]+}}: ran gpu-emulated, [[SHAPE]]
+// A single step is no time tile.
+// SHAPE-DAG: forced: poly: box:{{[0-9]+}}: ran gpu-emulated, rect
 #define SIZES 0, 3, 50
 #include "harness.h"
 
@@ -66,12 +74,24 @@ KERNEL void box(int steps, int l, int m, int n, double u[l][m][n], double v[l][m
   }
 }
 
-// The sizes span several tiles on each axis, and end in a part of a launch.
+// Its halos wrap round, so split and hexagonal tiles stay in global memory.
+KERNEL void ring(int steps, int n, float *u, float *v) {
+  for (int t = 0; t < steps; t++) {
+    for (int i = 0; i < n; i++)
+      v[i] = 0.5f * (u[(i + n - 1) % n] + u[(i + 1) % n]);
+    for (int i = 0; i < n; i++)
+      u[i] = v[i];
+  }
+}
+
+// The sizes span several tiles on each axis, some of them far from every edge,
+// and end in a part of a launch.
 void run(int n) {
-  int steps = n / 4 + 1, m = 3 * n + 1, w = 5 * n + 20;
+  int steps = n / 4 + 1, m = 3 * n + 21, w = 10 * n + 20;
   line(3 * steps, 400 * n, NEW(double, 400 * n), NEW(double, 400 * n));
   plate(steps, m, w, NEW(float, 2 * m * w));
   waves(steps, m, w, NEW(double, steps), NEW(double, m * w), NEW(double, m * w));
-  int l = n + 9, d = n / 2 + 4;
-  box(n / 12 + 1, l, n, d, NEW(double, l * n * d), NEW(double, l * n * d));
+  ring(steps, w, NEW(float, w), NEW(float, w));
+  int l = n / 2 + 30, r = 2 * n, d = n + 12;
+  box(n / 20 + 1, l, r, d, NEW(double, l * r * d), NEW(double, l * r * d));
 }

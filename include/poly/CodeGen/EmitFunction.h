@@ -13,6 +13,8 @@ enum class Ran : uint8_t {
   /// It found no scratch memory, and has stored nothing.
   Not,
   Alone,
+  /// On a GPU, but the time loop was too short for its tiles.
+  SingleStep,
   WithTeam
 };
 

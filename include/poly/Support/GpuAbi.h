@@ -25,6 +25,7 @@ constexpr unsigned WarpSize = 32;
 constexpr unsigned MaxRank = 8;
 /// Shared memory that a block may ask for.
 constexpr unsigned MaxSharedBytes = 96 << 10;
+constexpr unsigned ScratchBytes = 32 << 10;
 
 struct Region {
   const Driver *(*OpenDriver)();
@@ -46,6 +47,8 @@ struct Layout {
   uint64_t Base;
   /// The second copy, for kernels that must not work in place.
   uint64_t TwinBase;
+  /// The host's copy, once some of it has been fetched.
+  uint64_t PinnedBase;
   int64_t Strides[MaxRank];
 };
 
@@ -99,12 +102,22 @@ int64_t polyGpuStart(Job *J, int64_t IsForced);
 /// and direction.
 void polyGpuCopy(Job *J, int64_t Array, Copy Direction, uint64_t Device,
                  char *Host, int64_t Stride, int64_t Count);
+/// Fills the array with zeros.
+void polyGpuClear(Job *J, int64_t Array);
 void polyGpuLaunch(Job *J, Kernel *K, int64_t Blocks, int64_t Threads,
                    int64_t SharedBytes, uint64_t *Slots);
 /// Makes the array's twin equal to it, and exchanges the two.
 void polyGpuMirror(Job *J, int64_t Array);
 void polyGpuSwap(Job *J, int64_t Array);
+/// Copy the bytes from offset \p First up to \p End, between the array and its
+/// pinned copy. Before the job starts, they only add to its expected time.
+void polyGpuFetch(Job *J, int64_t Array, int64_t First, int64_t End);
+void polyGpuReturn(Job *J, int64_t Array, int64_t First, int64_t End);
+/// Waits for all launches and copies. Gives zero if the job has failed.
+int64_t polyGpuWait(Job *J);
 int64_t polyGpuHasMatrixUnits(Job *J);
+/// ScratchBytes of the device, for what one launch leaves to the next.
+void *polyGpuScratch(Job *J);
 /// The address of a word that a kernel sets to have the host redo the region.
 uint64_t polyGpuErrorFlag(Job *J);
 /// Ends the job. Gives zero if it has failed, and so stored nothing.

@@ -2,6 +2,7 @@
 
 #include "poly/CodeGen/Gpu/EmitOffload.h"
 #include "poly/CodeGen/EmitFunction.h"
+#include "poly/CodeGen/Errno.h"
 #include "poly/CodeGen/Gpu/Launch.h"
 #include "poly/Support/Decline.h"
 
@@ -45,6 +46,8 @@ static void rehearse(Host &H, const Step &Next) {
   Frame &F = H.F;
   if (!Next.Work)
     return forChildren(F, Next, [&](const Step &Child) { rehearse(H, Child); });
+  if (const auto *Own = Next.as<HostStep>())
+    exchange(H, *Own, [] {});
   auto Count = [&](ArrayRef<isl::set> Sets) {
     Dimensions All;
     for (const isl::set &Values : Sets)
@@ -86,13 +89,14 @@ static Value *describeRegion(Host &H, StringRef Place) {
       /*IsConstant=*/false, ".region");
 }
 
-static void emitJob(Host &H, StringRef Place) {
+/// Gives an i1: whether the job has succeeded.
+static Value *emitJob(Host &H, StringRef Place) {
   Frame &F = H.F;
   Type *Word = F.B.getInt64Ty();
   H.Job =
       F.call("polyGpuOpen", F.B.getPtrTy(),
              {describeRegion(H, Place), F.constant(H.P.Source.Arrays.size())});
-  Value *Succeeded = F.valueIf(F.B.CreateIsNotNull(H.Job), [&] {
+  return F.valueIf(F.B.CreateIsNotNull(H.Job), [&] {
     declareArrays(H);
     if (!H.Opts.Force)
       rehearse(H, H.P.Root);
@@ -104,9 +108,22 @@ static void emitJob(Host &H, StringRef Place) {
              });
     return F.B.CreateIsNotNull(H.call("polyGpuFinish", Word));
   });
-  F.B.CreateRet(F.B.CreateSelect(Succeeded,
-                                 F.B.getInt8(to_underlying(Ran::Alone)),
-                                 F.B.getInt8(to_underlying(Ran::Not))));
+}
+
+static void emitEntry(Host &H, StringRef Place) {
+  Frame &F = H.F;
+  Value *Succeeded = nullptr;
+  auto Run = [&] { Succeeded = emitJob(H, Place); };
+  if (H.P.UsesHost)
+    withErrnoKept(F, Run);
+  else
+    Run();
+  auto Outcome = [&](Ran How) { return F.B.getInt8(to_underlying(How)); };
+  Value *Success = Outcome(Ran::Alone);
+  if (H.Opts.Trace && !H.P.SpansSteps.is_null())
+    Success = F.B.CreateSelect(liesIn(F, H.P.SpansSteps), Success,
+                               Outcome(Ran::SingleStep));
+  F.B.CreateRet(F.B.CreateSelect(Succeeded, Success, Outcome(Ran::Not)));
 }
 
 Expected<Function *> gpu::emitOffload(const gpu::Plan &P, Function &Original,
@@ -122,7 +139,7 @@ Expected<Function *> gpu::emitOffload(const gpu::Plan &P, Function &Original,
   Frame F(U, U.addEntry(".gpu"));
   F.bindInputs();
   Host H{P, Opts, Spent, F};
-  emitJob(H, Place);
+  emitEntry(H, Place);
 
   Error Failure = Spent.check("generating the kernels");
   if (!Failure && !H.Failure.empty())

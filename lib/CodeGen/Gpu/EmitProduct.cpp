@@ -12,6 +12,7 @@
 #include "poly/CodeGen/BodyEmitter.h"
 #include "poly/CodeGen/Gpu/Launch.h"
 #include "poly/CodeGen/PointLoops.h"
+#include "poly/Support/IslUtils.h"
 
 #include "llvm/IR/PatternMatch.h"
 
@@ -48,12 +49,18 @@ private:
   Value *add(Value *Left, Value *Right) {
     return F.B.CreateNSWAdd(Left, Right);
   }
+  void update(Value *Result, Value *New, Value *Guard) {
+    F.B.CreateStore(Guard ? F.B.CreateSelect(Guard, New, F.read(Result)) : New,
+                    Result);
+  }
   Value *number(SideId Side, Value *Place);
   Value *resultPlace(SideId Side, unsigned Index);
   std::pair<Value *, Value *> fetchedAt(SideId Side, unsigned Index);
   Value *inShared(const Operand &O, Value *Buffer, Value *Word, Value *Place);
 
   void forResults(function_ref<void(BodyEmitter &, Value *, Value *)> Visit);
+  void runCompanions(ArrayRef<ProductKernel::Companion> All, Value *Exists,
+                     Value *Result);
   Value *fetchWord(const Operand &O, Value *Depth, Value *Place, bool IsWhole);
   Words fetch(Value *Depth, bool IsWhole);
   void stash(const Words &Fetched, Value *Buffer);
@@ -77,6 +84,9 @@ private:
   Value *Corner[2] = {}, *Thread = nullptr;
   /// Variables, row by row.
   SmallVector<Value *, 64> Results;
+  std::map<const ProductKernel::Companion *,
+           std::pair<loopir::Body, loopir::Exprs>>
+      Lowered;
 };
 
 } // namespace
@@ -188,6 +198,7 @@ void ProductEmitter::forResults(
   Frame::Scope Names(F);
   locate(Names);
   Depths.bind(F, Names, F.constant(0));
+  loopir::Expr HasResult = testFor(K.What.Exists);
   for (auto [Index, Result] : enumerate(Results)) {
     Value *Exists = F.B.getTrue();
     for (auto [Side, Own] :
@@ -198,8 +209,40 @@ void ProductEmitter::forResults(
           F.B.CreateAnd(Exists, F.B.CreateICmpSLT(Number, Places[Side].Count));
     }
     BodyEmitter Instance(F, What, countersOf(F, K.What));
-    Visit(Instance, F.B.CreateAnd(Exists, liesIn(F, K.What.Exists)), Result);
+    Visit(Instance,
+          F.B.CreateAnd(Exists, F.B.CreateIsNotNull(F.index(HasResult))),
+          Result);
   }
+}
+
+void ProductEmitter::runCompanions(ArrayRef<ProductKernel::Companion> All,
+                                   Value *Exists, Value *Result) {
+  if (All.empty())
+    return;
+  F.ifThen(Exists, [&] {
+    for (const ProductKernel::Companion &Each : All) {
+      auto [Known, IsNew] = Lowered.try_emplace(&Each);
+      auto &[Body, Indices] = Known->second;
+      if (IsNew) {
+        Body = loopir::lowerBody(Each.Stmt);
+        append_range(Indices, map_range(Each.Counters, toExpression));
+      }
+      SmallVector<Value *, 4> Counters;
+      for (const loopir::Expr &Index : Indices)
+        Counters.push_back(F.index(Index));
+      Value *Old = F.read(Result);
+      auto Supply = [&](OpId Id) {
+        return is_contained(Each.OnResult, Id) ? Old : nullptr;
+      };
+      BodyEmitter(F, Body, Counters, {}, Supply)
+          .run([&](OpId Id, Value *New, Value *Guard) {
+            if (!Supply(Id))
+              return false;
+            update(Result, New, Guard);
+            return true;
+          });
+    }
+  });
 }
 
 Value *ProductEmitter::fetchWord(const Operand &O, Value *Depth, Value *Place,
@@ -270,8 +313,7 @@ void ProductEmitter::multiplyWord(Value *Buffer, Value *Word) {
     };
     BodyEmitter(F, What, {}, {}, Supply)
         .run([&](OpId, Value *New, Value *Guard) {
-          F.B.CreateStore(Guard ? F.B.CreateSelect(Guard, New, Old) : New,
-                          Result);
+          update(Result, New, Guard);
           return true;
         });
   }
@@ -373,8 +415,10 @@ void ProductEmitter::locate(Frame::Scope &Names) {
 void ProductEmitter::run() {
   Batch = Grid(H.F, K.Batch);
   Depths = Grid(H.F, K.Depth);
-  Value *Blocks = H.F.B.CreateSelect(H.F.B.CreateIsNull(Depths.Count),
-                                     Depths.Count, Batch.Count);
+  Value *Blocks = Batch.Count;
+  if (K.Before.empty() && K.After.empty())
+    Blocks = H.F.B.CreateSelect(H.F.B.CreateIsNull(Depths.Count), Depths.Count,
+                                Blocks);
   Batch = L.pass(Batch);
   Depths = L.pass(Depths);
   for (auto [Side, Own] : {std::pair(OfLanes, &K.Lanes), {OfRows, &K.Rows}}) {
@@ -388,11 +432,16 @@ void ProductEmitter::run() {
   while (Results.size() < size_t(K.Square) * K.Square)
     Results.push_back(F.variable(ResultTy));
   forResults([&](BodyEmitter &Instance, Value *Exists, Value *Result) {
-    F.B.CreateStore(Instance.load(K.Load, Exists), Result);
+    F.B.CreateStore(K.IsInMemory ? Instance.load(K.Load, Exists)
+                                 : Constant::getNullValue(ResultTy),
+                    Result);
+    runCompanions(K.Before, Exists, Result);
   });
   runDepth();
   forResults([&](BodyEmitter &Instance, Value *Exists, Value *Result) {
-    Instance.store(K.Store, F.B.CreateLoad(ResultTy, Result), Exists);
+    runCompanions(K.After, Exists, Result);
+    if (K.IsInMemory)
+      Instance.store(K.Store, F.read(Result), Exists);
   });
   L.finish(Blocks);
 }

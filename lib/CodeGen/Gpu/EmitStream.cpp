@@ -1,4 +1,4 @@
-//===- EmitStream.cpp - Overlapped time tiles, plane by plane -------------===//
+//===- EmitStream.cpp - Time tiles, plane by plane ------------------------===//
 //
 // A thread keeps the last few planes of each version of its cells in registers,
 // which shift by one as the block walks on. It publishes in shared memory the
@@ -14,6 +14,7 @@
 #include "poly/Support/IslUtils.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace poly;
@@ -22,6 +23,13 @@ using namespace poly::gpu;
 using Cell = StreamKernel::Cell;
 using VersionId = StreamKernel::VersionId;
 
+/// Larger than any place in a block, and safe to subtract from its opposite.
+static constexpr int64_t Far = 1 << 29;
+/// So many threads on a multiprocessor have 128 registers each.
+static constexpr unsigned ResidentThreads = 512;
+/// Most stencils keep three planes, which then end up where they began.
+static constexpr int PlanesAtOnce = 3;
+
 namespace {
 
 /// One interval for each dimension of the grid.
@@ -29,13 +37,32 @@ using Extents = SmallVector<Interval, 3>;
 /// A version at an age, and a row and column from the corner of the patch.
 using Register = std::pair<VersionId, Cell>;
 
+/// What the host knows of a launch.
+struct Turn {
+  Interval Time;
+  /// The number of the band, and its first step, which may lie before Time.
+  Value *Band, *FirstStep;
+  /// The dimensions' phases, as the bits of a number with the first highest.
+  Value *Phases;
+};
+
 class StreamEmitter {
 public:
-  StreamEmitter(Host &H, const StreamKernel &K);
+  StreamEmitter(Host &H, const StreamKernel &K, Turn Now);
 
-  void run(Interval Steps);
+  void run();
 
 private:
+  Value *ofProfile(unsigned Dimension,
+                   function_ref<int(const StreamKernel::Profile &)> Get);
+  Value *firstCell(unsigned Dimension, Interval Hull);
+  int spacing(unsigned Dimension) const {
+    return K.Cuts.empty() ? K.interior(K.axisOf(Dimension))
+                          : K.Cuts[Dimension].Spacing;
+  }
+  Value *inTile(std::optional<unsigned> Stage, unsigned Dimension, Value *At);
+  Value *inCore(int Lag, const Cell &Own);
+  void findStagesOfCells();
   Value *placeBlock(const Extents &Hull);
   Extents relative(const Extents &OnHost);
   Extents boundsOf(const StreamKernel::Field &Of);
@@ -44,33 +71,54 @@ private:
   void shiftMasks();
   Value *isIn(unsigned Area, const Cell &Own, Value *Bits);
   /// What a plane adds to the first subscript on the grid.
-  int planeLength() const { return K.Rank == 1 ? K.interior(2) : 1; }
+  int planeLength() const { return K.Rank == 1 ? spacing(0) : 1; }
   Value *strideOf(ArrayId Array, unsigned Dimension);
-  void startCursors(int FirstPlane);
+  void startCursors(Value *FirstPlane);
   Value *address(const StreamKernel::Field &Of, bool InTwin, int Lag,
                  const Cell &Own);
 
+  /// A narrow integer fills its register, or every use would mask it.
+  Type *inRegister(Type *Ty) {
+    return Ty->isIntegerTy() && sizeInBytes(Ty) < 4 ? F.B.getInt32Ty() : Ty;
+  }
+  Value *widened(Value *V) {
+    return F.B.CreateZExt(V, inRegister(V->getType()));
+  }
+  Value *narrowed(Value *Wide, VersionId V) {
+    return F.B.CreateTrunc(Wide, K.typeOf(V), "", /*IsNUW=*/true);
+  }
   Value *inShared(VersionId V, const Cell &Own, Value *Parity, int Distance);
   Value *read(VersionId V, const Cell &At);
   void loadFields();
-  void runStage(const StreamKernel::Stage &Stage);
+  void runStage(unsigned Number);
   void storeFields();
   void advance();
+  void walk();
+  Interval onlyIf(Value *Condition, Interval Places) {
+    return {Places.First, F.B.CreateSelect(Condition, Places.Last,
+                                           ConstantInt::getSigned(
+                                               F.B.getInt32Ty(), -2 * Far))};
+  }
+  Interval steadyPlaces();
 
   Host &H;
   const StreamKernel &K;
+  Turn Now;
   Launch L;
   Frame &F;
   SmallVector<Cell> Patch;
   std::vector<Extents> Areas, Bounds;
   /// For each dimension, the block's origin, and the thread's first cell.
   SmallVector<Value *, 3> Origin, Corner;
-  Value *Thread, *Planes = nullptr, *FirstStep = nullptr;
-  /// On the host.
-  Value *StepsLeft = nullptr;
+  Value *Thread, *Planes = nullptr;
+  /// For each cell, a bit for each stage whose tile holds its row and column.
+  std::map<Cell, Value *> StagesOfCells;
 
   /// The plane that the walk is at, and what it has there.
-  Value *Plane = nullptr;
+  Value *Plane = nullptr, *Walked = nullptr;
+  /// Whether all steps exist, and all cells in reach lie in every area but the
+  /// thin ones. Then nothing is tested.
+  bool IsSteady = false;
   std::map<Register, Value *> Current;
   std::map<ArrayId, Value *> Cursors;
   /// For an area and a cell, a variable whose bit n says whether the area holds
@@ -84,15 +132,8 @@ private:
 
 } // namespace
 
-/// Larger than any place in a block, and safe to subtract from its opposite.
-static constexpr int64_t Far = 1 << 29;
-/// So many threads on a multiprocessor have 128 registers each.
-static constexpr unsigned ResidentThreads = 512;
-/// Most stencils keep three planes, which then end up where they began.
-static constexpr int PlanesAtOnce = 3;
-
-StreamEmitter::StreamEmitter(Host &H, const StreamKernel &K)
-    : H(H), K(K),
+StreamEmitter::StreamEmitter(Host &H, const StreamKernel &K, Turn Now)
+    : H(H), K(K), Now(Now),
       L(H,
         {.Threads = unsigned(K.Threads[1] * K.Threads[2]),
          .Residents = ResidentThreads / unsigned(K.Threads[1] * K.Threads[2])}),
@@ -109,32 +150,59 @@ static std::pair<int, int> overrun(const StreamKernel &K) {
   return {K.Before[0] - Least.Lag, Most.Lag};
 }
 
+/// Has the host pick a number from the profile of this launch's phase.
+Value *
+StreamEmitter::ofProfile(unsigned Dimension,
+                         function_ref<int(const StreamKernel::Profile &)> Get) {
+  IRBuilderBase &B = H.F.B;
+  ArrayRef<StreamKernel::Profile> Both = K.Cuts[Dimension].Phases;
+  return B.CreateSelect(
+      B.CreateIsNull(B.CreateAnd(Now.Phases, 1U << (K.Rank - 1 - Dimension))),
+      ConstantInt::getSigned(B.getInt32Ty(), Get(Both.front())),
+      ConstantInt::getSigned(B.getInt32Ty(), Get(Both.back())));
+}
+
+/// On the host: where the first tile starts that reaches into \p Hull.
+Value *StreamEmitter::firstCell(unsigned Dimension, Interval Hull) {
+  if (K.Cuts.empty())
+    return Hull.First;
+  IRBuilderBase &B = H.F.B;
+  int Beyond = K.interior(K.axisOf(Dimension)) - 1;
+  Value *LastCell = ofProfile(
+      Dimension, [&](const auto &Tile) { return Tile.FirstCell + Beyond; });
+  LastCell =
+      B.CreateAdd(B.CreateZExt(LastCell, B.getInt64Ty()),
+                  B.CreateMul(Now.Band, F.constant(K.Cuts[Dimension].Drift)));
+  return B.CreateAdd(H.F.plus(Hull.First, -Beyond),
+                     B.CreateURem(LastCell, F.constant(spacing(Dimension))));
+}
+
 /// Cuts \p Hull into blocks, and gives the host their number. On a line, the
 /// planes are the tiles that follow each other.
 Value *StreamEmitter::placeBlock(const Extents &Hull) {
   Frame &Outer = H.F;
   Value *Block = L.block(), *Tiles = F.constant(1), *Number = Thread;
-  Value *AllPlanes = countOf(Outer, Hull.front());
+  Value *AllPlanes = nullptr;
   Origin.resize(K.Rank);
   Corner.assign(K.Rank, F.B.getInt32(0));
   for (unsigned Dimension : reverse(seq(K.Rank))) {
     unsigned Axis = K.axisOf(Dimension);
-    Origin[Dimension] = L.pass(Hull[Dimension].First);
+    Value *First = firstCell(Dimension, Hull[Dimension]);
+    Origin[Dimension] = L.pass(First);
+    AllPlanes = countOf(Outer, {First, Hull[Dimension].Last});
     if (!Axis)
       continue;
     Value *Own = takeDigit(F, Number, F.B.getInt32(K.Threads[Axis]));
     Corner[Dimension] = F.plus(
         F.B.CreateNSWMul(Own, F.B.getInt32(K.Patch[Axis])), -K.Before[Axis]);
-    Value *Width = F.constant(K.interior(Axis));
-    Value *Count = Outer.divideUp(countOf(Outer, Hull[Dimension]), Width);
-    if (K.Rank == 1) {
-      AllPlanes = Count;
+    Value *Width = F.constant(spacing(Dimension));
+    AllPlanes = Outer.divideUp(AllPlanes, Width);
+    if (K.Rank == 1)
       continue;
-    }
-    Tiles = multiplyCounts(Outer, Tiles, Count);
+    Tiles = multiplyCounts(Outer, Tiles, AllPlanes);
     Origin[Dimension] = F.B.CreateNSWAdd(
         Origin[Dimension],
-        F.B.CreateNSWMul(takeDigit(F, Block, L.pass(Count)), Width));
+        F.B.CreateNSWMul(takeDigit(F, Block, L.pass(AllPlanes)), Width));
   }
 
   // Enough blocks to fill a large device a few times, unless they would spend
@@ -143,16 +211,61 @@ Value *StreamEmitter::placeBlock(const Extents &Hull) {
   auto [Early, Late] = overrun(K);
   Value *Chunks =
       Outer.divideUp(F.constant(Wanted), Outer.max(Tiles, F.constant(1)));
+  bool IsCut = !K.Cuts.empty() && K.Rank > 1;
   Value *Chunk =
-      Outer.clamp(Outer.divideUp(AllPlanes, Chunks),
-                  {F.constant(6 * (Early + Late)), F.constant(1 << 16)});
-  Value *First = F.B.CreateNSWMul(Block, L.pass(Chunk));
+      IsCut
+          ? F.constant(K.Planes)
+          : Outer.clamp(Outer.divideUp(AllPlanes, Chunks),
+                        {F.constant(6 * (Early + Late)), F.constant(1 << 16)});
+  Value *Apart = IsCut ? F.constant(spacing(0)) : Chunk;
+  Value *First = F.B.CreateNSWMul(Block, L.pass(Apart));
   Planes = F.B.CreateTrunc(
       F.min(L.pass(Chunk), F.B.CreateNSWSub(L.pass(AllPlanes), First)),
       F.B.getInt32Ty());
   Origin[0] = F.B.CreateNSWAdd(
       Origin[0], F.B.CreateNSWMul(First, F.constant(planeLength())));
-  return multiplyCounts(Outer, Tiles, Outer.divideUp(AllPlanes, Chunk));
+  return multiplyCounts(Outer, Tiles, Outer.divideUp(AllPlanes, Apart));
+}
+
+/// Whether the tile holds a place in a stage, or without one in its core.
+Value *StreamEmitter::inTile(std::optional<unsigned> Stage, unsigned Dimension,
+                             Value *At) {
+  if (K.Cuts.empty())
+    return F.B.getTrue();
+  auto Pass = [&](int StreamKernel::Span::*Which) {
+    return L.pass(ofProfile(Dimension, [&](const auto &Tile) {
+      return (Stage ? Tile.Stages[*Stage] : Tile.Core).*Which;
+    }));
+  };
+  Value *Into = F.B.CreateSub(At, Pass(&StreamKernel::Span::First));
+  return F.B.CreateICmpULT(Into, Pass(&StreamKernel::Span::Length));
+}
+
+Value *StreamEmitter::inCore(int Lag, const Cell &Own) {
+  Value *All = F.B.getTrue();
+  for (unsigned Dimension : reverse(seq(K.Rank))) {
+    unsigned Axis = K.axisOf(Dimension);
+    Value *At =
+        Axis ? F.plus(Corner[Dimension], Own[Axis]) : F.plus(Plane, -Lag);
+    All = F.B.CreateAnd(All, inTile(std::nullopt, Dimension, At));
+  }
+  return All;
+}
+
+void StreamEmitter::findStagesOfCells() {
+  for (const Cell &Own : Patch) {
+    Value *Bits = F.B.getInt32(0);
+    for (unsigned Stage : seq(K.Stages.size())) {
+      Value *Holds = F.B.getTrue();
+      for (auto [Dimension, First] : enumerate(Corner))
+        if (unsigned Axis = K.axisOf(Dimension))
+          Holds = F.B.CreateAnd(
+              Holds, inTile(Stage, Dimension, F.plus(First, Own[Axis])));
+      Bits = F.B.CreateOr(
+          Bits, F.B.CreateShl(F.B.CreateZExt(Holds, Bits->getType()), Stage));
+    }
+    StagesOfCells[Own] = isa<Constant>(Bits) ? Bits : L.afresh(Bits);
+  }
 }
 
 Extents StreamEmitter::relative(const Extents &OnHost) {
@@ -211,14 +324,17 @@ Value *StreamEmitter::strideOf(ArrayId Array, unsigned Dimension) {
 }
 
 /// Starts each array's cursor: the bytes to the thread's corner in the plane.
-void StreamEmitter::startCursors(int FirstPlane) {
+void StreamEmitter::startCursors(Value *FirstPlane) {
   for (const StreamKernel::Field &Each : K.Fields) {
     if (Cursors.contains(Each.Array))
       continue;
     Value *Bytes = F.constant(0);
     for (auto [Dimension, From, Own] : enumerate(Origin, Corner)) {
       Value *At = F.B.CreateAdd(From, F.B.CreateSExt(Own, From->getType()));
-      At = F.plus(At, Dimension ? 0 : FirstPlane * planeLength());
+      if (!Dimension)
+        At = F.B.CreateAdd(
+            At, F.B.CreateMul(F.B.CreateSExt(FirstPlane, At->getType()),
+                              F.constant(planeLength())));
       Bytes = F.B.CreateAdd(
           Bytes, F.B.CreateMul(At, L.pass(strideOf(Each.Array, Dimension))));
     }
@@ -261,6 +377,8 @@ void StreamEmitter::shiftMasks() {
 
 /// Whether a cell lies in an area, in one of the planes whose bits are given.
 Value *StreamEmitter::isIn(unsigned Area, const Cell &Own, Value *Bits) {
+  if (IsSteady)
+    return F.B.getInt1(!K.Areas[Area].IsThin);
   return F.B.CreateIsNotNull(F.B.CreateAnd(
       F.B.CreateLoad(F.B.getInt32Ty(), Masks.at({Area, Own})), Bits));
 }
@@ -281,6 +399,7 @@ Value *StreamEmitter::inShared(VersionId V, const Cell &Own, Value *Parity,
 
 /// \p At is an age, a row and a column.
 Value *StreamEmitter::read(VersionId V, const Cell &At) {
+  Type *Ty = inRegister(K.typeOf(V));
   Value *&Known = Current[{V, At}];
   if (Known)
     return Known;
@@ -288,49 +407,60 @@ Value *StreamEmitter::read(VersionId V, const Cell &At) {
   int Across = divideFloorSigned(At[2], K.Patch[2]);
   if ((Down || Across) && At[0] == K.Versions[V].HaloAge) {
     Cell Own{At[0] - 1, At[1] - Down * K.Patch[1], At[2] - Across * K.Patch[2]};
-    return Known = F.B.CreateLoad(
+    return Known = widened(F.B.CreateLoad(
                K.typeOf(V),
-               inShared(V, Own, Plane, Down * K.Threads[2] + Across));
+               inShared(V, Own, Plane, Down * K.Threads[2] + Across)));
   }
   Value *&Slot = Carried[{V, At}];
   if (!Slot) {
-    Slot = F.variable(K.typeOf(V));
+    Slot = F.variable(Ty);
     IRBuilder<>(cast<Instruction>(Slot)->getNextNode())
-        .CreateStore(Constant::getNullValue(K.typeOf(V)), Slot);
+        .CreateStore(Constant::getNullValue(Ty), Slot);
   }
-  return Known = F.B.CreateLoad(K.typeOf(V), Slot);
+  return Known = F.B.CreateLoad(Ty, Slot);
 }
 
 void StreamEmitter::loadFields() {
   for (auto [Each, Held] : zip(K.Fields, Bounds))
     for (const Cell &Own : Patch) {
-      SmallVector<Value *, 3> Place =
-          placeOf(K.Versions[Each.Initial].Lag, Own);
-      Value *IsNeeded = isWithin(Held, Place);
-      if (Each.IsScratch)
-        IsNeeded = F.B.CreateAnd(
-            IsNeeded, F.B.CreateNot(isWithin(Areas[Each.Writers[0]], Place)));
+      int Lag = K.Versions[Each.Initial].Lag;
+      SmallVector<Value *, 3> Place = placeOf(Lag, Own);
+      Value *IsNeeded = IsSteady ? F.B.getTrue() : isWithin(Held, Place);
+      if (Each.IsScratch) {
+        unsigned Area = Each.Writers.front();
+        Value *IsRewritten = IsSteady ? F.B.getInt1(!K.Areas[Area].IsThin)
+                                      : isWithin(Areas[Area], Place);
+        IsNeeded = F.B.CreateAnd(IsNeeded, F.B.CreateNot(F.B.CreateAnd(
+                                               inCore(Lag, Own), IsRewritten)));
+      }
       Current[{Each.Initial, Own}] = F.valueIf(IsNeeded, [&] {
         Value *Loaded =
-            F.B.CreateLoad(Each.Ty, address(Each, /*InTwin=*/false,
-                                            K.Versions[Each.Initial].Lag, Own));
+            F.B.CreateLoad(Each.Ty, address(Each, /*InTwin=*/false, Lag, Own));
         F.markAccess(Loaded, Each.Array);
-        return Loaded;
+        return widened(Loaded);
       });
     }
 }
 
-void StreamEmitter::runStage(const StreamKernel::Stage &Stage) {
+void StreamEmitter::runStage(unsigned Number) {
+  const StreamKernel::Stage &Stage = K.Stages[Number];
   loopir::Body What = loopir::lowerBody(Stage.Stmt);
-  // The last launch may have fewer steps than stages.
+  // The first and last launches may have fewer steps than stages.
+  Value *Step = H.F.plus(Now.FirstStep, Stage.Step);
   Value *Bit = L.pass(
-      H.F.B.CreateSelect(H.F.B.CreateICmpSGT(StepsLeft, F.constant(Stage.Step)),
+      H.F.B.CreateSelect(H.F.holdsAny({H.F.max(Step, Now.Time.First),
+                                       H.F.min(Step, Now.Time.Last)}),
                          F.B.getInt32(1U << Stage.Lag), F.B.getInt32(0)));
+  Value *InPlane =
+      K.Rank > 1 ? inTile(Number, 0, F.plus(Plane, -Stage.Lag)) : F.B.getTrue();
   for (const Cell &Own : Patch) {
     SmallVector<Value *, 3> Place = placeOf(Stage.Lag, Own);
-    Value *Exists = isIn(Stage.Area, Own, Bit);
+    Value *Exists =
+        F.B.CreateAnd(F.B.CreateAnd(isIn(Stage.Area, Own, Bit), InPlane),
+                      F.B.CreateIsNotNull(
+                          F.B.CreateAnd(StagesOfCells.at(Own), 1U << Number)));
     Frame::Scope Names(F);
-    Names.bind(StreamKernel::StepName, F.plus(FirstStep, Stage.Step));
+    Names.bind(StreamKernel::StepName, L.pass(Step));
     for (auto [Dimension, From, At] : enumerate(Origin, Place))
       Names.bind(StreamKernel::cellName(Dimension),
                  F.B.CreateNSWAdd(From, F.B.CreateSExt(At, From->getType())));
@@ -346,11 +476,13 @@ void StreamEmitter::runStage(const StreamKernel::Stage &Stage) {
     BodyEmitter Body(F, What, Counters, {}, [&](OpId Id) -> Value * {
       if (Stage.Stmt->Ops[Id].K != Op::Kind::Load)
         return nullptr;
-      return Stage.Uses.contains(Id) ? Read(Id) : Body.load(Id, Exists);
+      return Stage.Uses.contains(Id)
+                 ? narrowed(Read(Id), Stage.Uses.at(Id).Version)
+                 : Body.load(Id, Exists);
     });
     Body.run([&](OpId Id, Value *New, Value *Guard) {
       Value *Happens = Guard ? F.B.CreateLogicalAnd(Exists, Guard) : Exists;
-      Value *Made = F.B.CreateSelect(Happens, New, Read(Id));
+      Value *Made = F.B.CreateSelect(Happens, widened(New), Read(Id));
       Current[{Stage.Makes.at(Id), Own}] = Made;
       return true;
     });
@@ -358,13 +490,16 @@ void StreamEmitter::runStage(const StreamKernel::Stage &Stage) {
 }
 
 void StreamEmitter::storeFields() {
-  Value *IsLast = L.pass(H.F.B.CreateICmpSLE(StepsLeft, F.constant(K.Steps)));
+  Value *IsLast = L.pass(
+      H.F.B.CreateICmpSGT(H.F.plus(Now.FirstStep, K.Steps), Now.Time.Last));
   for (auto [Each, Held] : zip(K.Fields, Bounds)) {
     if (Each.Writers.empty())
       continue;
     int Lag = K.Versions[Each.Final].Lag;
     for (const Cell &Own : Patch) {
-      Value *IsOwned = Each.IsScratch ? IsLast : F.B.getTrue();
+      Value *IsOwned =
+          Each.IsScratch ? F.B.CreateOr(IsLast, F.B.CreateNot(inCore(Lag, Own)))
+                         : F.B.getTrue();
       for (auto [Dimension, First] : enumerate(Corner))
         if (unsigned Axis = K.axisOf(Dimension))
           IsOwned = F.B.CreateAnd(
@@ -377,11 +512,15 @@ void StreamEmitter::storeFields() {
       for (unsigned Area : Each.Writers)
         IsWritten =
             F.B.CreateOr(IsWritten, isIn(Area, Own, F.B.getInt32(1U << Lag)));
-      if (!Each.Level.empty())
+      if (!Each.Level.empty() && !IsSteady)
         IsWritten = F.B.CreateAnd(IsWritten, isWithin(Held, Place));
       F.ifThen(F.B.CreateAnd(IsOwned, IsWritten), [&] {
-        F.B.CreateStore(Current.at({Each.Final, Own}),
-                        address(Each, K.needsTwin(Each.Array), Lag, Own));
+        Value *Stored =
+            F.B.CreateStore(narrowed(Current.at({Each.Final, Own}), Each.Final),
+                            address(Each, K.needsTwin(Each.Array), Lag, Own));
+        // To overlapped tiles the arrays that they load are read-only.
+        if (!K.Cuts.empty())
+          F.markAccess(Stored, Each.Array);
       });
     }
   }
@@ -399,7 +538,7 @@ void StreamEmitter::advance() {
   };
   Age();
   for (const auto &[V, Own] : make_first_range(Published))
-    Shown.push_back(read(V, Own));
+    Shown.push_back(narrowed(read(V, Own), V));
   Age();
   for (auto [Slot, Younger] : zip(make_second_range(Carried), Next))
     F.B.CreateStore(Younger, Slot);
@@ -439,54 +578,147 @@ static std::vector<Extents> evaluateAreas(Frame &F, const StreamKernel &K) {
   return Areas;
 }
 
-/// Runs the first of \p Steps, as many as a tile spans.
-void StreamEmitter::run(Interval Steps) {
+/// Within one iteration of a loop, ageing a register only renames it.
+void StreamEmitter::walk() {
+  Plane = F.read(Walked);
+  for (int Left = PlanesAtOnce; Left; --Left) {
+    Current.clear();
+    if (!IsSteady)
+      shiftMasks();
+    loadFields();
+    for (unsigned Stage : seq(K.Stages.size()))
+      runStage(Stage);
+    storeFields();
+    advance();
+    Plane = F.plus(Plane, 1);
+  }
+  F.B.CreateStore(Plane, Walked);
+}
+
+/// The places along the first dimension at which a steady iteration may start.
+Interval StreamEmitter::steadyPlaces() {
+  auto [Least, Most] =
+      std::ranges::minmax(K.Versions, {}, &StreamKernel::Version::Lag);
+  // The places at which the cells in reach lie within, or else meet, some ends.
+  auto Places = [&](const Extents &Box, bool Within) {
+    Interval All;
+    for (auto [Dimension, Ends] : enumerate(Box)) {
+      unsigned Axis = K.axisOf(Dimension);
+      int First = Axis ? -K.Before[Axis] : 0, Last = First + K.tile(Axis) - 1;
+      if (!Dimension) {
+        First -= Most.Lag * planeLength();
+        Last += (PlanesAtOnce - 1 - Least.Lag) * planeLength();
+      }
+      Interval Own{F.plus(Ends.First, Within ? -First : -Last),
+                   F.plus(Ends.Last, Within ? -Last : -First)};
+      Value *Zero = F.B.getInt32(0);
+      All = Dimension ? onlyIf(F.holdsAny({F.max(Own.First, Zero),
+                                           F.min(Own.Last, Zero)}),
+                               All)
+                      : Own;
+    }
+    return All;
+  };
+  auto Meet = [&](Interval A, Interval B) {
+    return Interval{F.max(A.First, B.First), F.min(A.Last, B.Last)};
+  };
+
+  auto [Early, Late] = overrun(K);
+  Value *Length = F.B.getInt32(planeLength());
+  Interval Steady{
+      ConstantInt::getSigned(Length->getType(), -Early * planeLength()),
+      F.B.CreateMul(F.plus(Planes, Late - 1), Length)};
+  for (const Extents &Held : Bounds)
+    Steady = Meet(Steady, Places(Held, true));
+  for (auto [Each, Ends] : zip(K.Areas, Areas))
+    if (!Each.IsThin)
+      Steady = Meet(Steady, Places(Ends, true));
+  for (auto [Each, Ends] : zip(K.Areas, Areas))
+    if (Each.IsThin)
+      Steady = onlyIf(
+          F.B.CreateNot(F.holdsAny(Meet(Steady, Places(Ends, false)))), Steady);
+  IRBuilderBase &B = H.F.B;
+  return onlyIf(
+      L.pass(B.CreateAnd(B.CreateICmpSGE(Now.FirstStep, Now.Time.First),
+                         B.CreateICmpSLE(H.F.plus(Now.FirstStep, K.Steps - 1),
+                                         Now.Time.Last))),
+      Steady);
+}
+
+void StreamEmitter::run() {
   std::vector<Extents> OnHost = evaluateAreas(H.F, K);
   Value *Blocks = placeBlock(OnHost.back());
   for (const Extents &Each : drop_end(OnHost))
     Areas.push_back(relative(Each));
   for (const StreamKernel::Field &Each : K.Fields)
     Bounds.push_back(boundsOf(Each));
-  FirstStep = L.pass(Steps.First);
-  StepsLeft = H.F.length(Steps);
+  findStagesOfCells();
   for (unsigned Area : seq(Areas.size()))
     for (const Cell &Own : Patch)
       Masks[{Area, Own}] = F.variable(F.B.getInt32Ty(), F.B.getInt32(0));
 
   auto [Early, Late] = overrun(K);
-  startCursors(-Early);
-  Value *Walked = F.variable(F.B.getInt32Ty(), F.B.getInt32(-Early));
+  Value *First = F.B.getInt32(0);
+  if (!K.Cuts.empty() && K.Rank > 1)
+    First = F.max(First, relative(OnHost.back()).front().First);
+  First = F.plus(First, -Early);
+  startCursors(First);
+  Walked = F.variable(First->getType(), First);
+  Interval Steady = steadyPlaces();
+  auto StaysSteady = [&] {
+    Value *At = F.B.CreateNSWMul(F.read(Walked), F.B.getInt32(planeLength()));
+    return F.B.CreateAnd(F.holdsAny({Steady.First, At}),
+                         F.holdsAny({At, Steady.Last}));
+  };
   F.repeat([&] {
-    Plane = F.B.CreateLoad(F.B.getInt32Ty(), Walked);
-    // Within one iteration, ageing a register only renames it.
-    for (int Left = PlanesAtOnce; Left; --Left) {
-      Current.clear();
-      shiftMasks();
-      loadFields();
-      for (const StreamKernel::Stage &Stage : K.Stages)
-        runStage(Stage);
-      storeFields();
-      advance();
-      Plane = F.plus(Plane, 1);
-    }
-    F.B.CreateStore(Plane, Walked);
-    return F.B.CreateICmpSLT(Plane, F.plus(Planes, Late));
+    F.ifThen(
+        StaysSteady(),
+        [&] {
+          SaveAndRestore Untested(IsSteady, true);
+          F.repeat([&] {
+            walk();
+            return StaysSteady();
+          });
+          for (auto [Where, Mask] : Masks)
+            F.B.CreateStore(
+                F.B.getInt32(K.Areas[Where.first].IsThin ? 0 : UINT32_MAX),
+                Mask);
+        },
+        [&] { walk(); });
+    return F.B.CreateICmpSLT(F.read(Walked), F.plus(Planes, Late));
   });
   L.finish(Blocks);
 }
 
-void gpu::emit(Host &H, const StreamKernel &K) {
+static void forTwins(Host &H, const StreamKernel &K, StringRef Call) {
+  SmallDenseSet<ArrayId> Seen;
+  for (const StreamKernel::Field &Each : K.Fields)
+    if (K.needsTwin(Each.Array) && Seen.insert(Each.Array).second)
+      H.call(Call, H.F.B.getVoidTy(), H.F.constant(Each.Array));
+}
+
+static void launchBands(Host &H, const StreamKernel &K, Interval Time) {
   Frame &F = H.F;
-  auto ForTwins = [&](StringRef Call) {
-    SmallDenseSet<ArrayId> Seen;
-    for (const StreamKernel::Field &Each : K.Fields)
-      if (K.needsTwin(Each.Array) && Seen.insert(Each.Array).second)
-        H.call(Call, F.B.getVoidTy(), F.constant(Each.Array));
-  };
-  ForTwins("polyGpuMirror");
-  Interval Time = F.range(loopir::lowerRange(F.U.S, K.Time));
-  F.forEach(Time, F.constant(K.Steps), [&](Value *First) {
-    StreamEmitter(H, K).run({First, Time.Last});
-    ForTwins("polyGpuSwap");
+  int64_t Phases = 1;
+  for (const StreamKernel::Cut &Each : K.Cuts)
+    Phases *= int64_t(Each.Phases.size());
+  // The first band of hexagons has only their upper halves.
+  Interval Starts{F.plus(Time.First, int64_t(K.Advance) - K.Steps),
+                  F.plus(Time.Last, K.Rest ? 1 - int64_t(K.Steps) : 0)};
+  Value *Next = F.forEach(Starts, F.constant(K.Advance), [&](Value *First) {
+    Value *Band = F.B.CreateUDiv(F.B.CreateSub(First, Starts.First),
+                                 F.constant(K.Advance));
+    F.forEach({F.constant(0), F.constant(Phases - 1)}, F.constant(1),
+              [&](Value *Phase) {
+                StreamEmitter(H, K, {Time, Band, First, Phase}).run();
+              });
+    forTwins(H, K, "polyGpuSwap");
   });
+  if (K.Rest)
+    launchBands(H, *K.Rest, {Next, Time.Last});
+}
+
+void gpu::emit(Host &H, const StreamKernel &K) {
+  forTwins(H, K, "polyGpuMirror");
+  launchBands(H, K, H.F.range(loopir::lowerRange(H.F.U.S, K.Time)));
 }

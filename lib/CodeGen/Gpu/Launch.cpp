@@ -3,6 +3,7 @@
 #include "poly/CodeGen/Gpu/Launch.h"
 #include "poly/CodeGen/EmitFunction.h"
 #include "poly/CodeGen/Emitters.h"
+#include "poly/CodeGen/Errno.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
@@ -45,10 +46,13 @@ void gpu::forTiles(Frame &F, ArrayRef<TileLoop> Loops, Frame::Emit Body) {
   });
 }
 
+loopir::Expr gpu::testFor(const isl::set &Set) {
+  return isl::ast_build::from_context(isl::set::universe(Set.space()))
+      .expr_from(Set);
+}
+
 Value *gpu::liesIn(Frame &F, const isl::set &Set) {
-  isl::ast_build Build =
-      isl::ast_build::from_context(isl::set::universe(Set.space()));
-  return F.B.CreateIsNotNull(F.index(Build.expr_from(Set)));
+  return F.B.CreateIsNotNull(F.index(testFor(Set)));
 }
 
 SmallVector<Value *, 4> gpu::countersOf(Frame &F, const Selected &What) {
@@ -80,11 +84,13 @@ void Grid::bind(Frame &F, Frame::Scope &Scope, Value *Number) const {
   }
 }
 
-static Function *addKernel(Module &Code) {
+static Function *addKernel(Unit &U, Module &Code, BlockShape Shape) {
   LLVMContext &Ctx = Code.getContext();
-  return Function::Create(FunctionType::get(Type::getVoidTy(Ctx),
-                                            PointerType::getUnqual(Ctx), false),
-                          GlobalValue::ExternalLinkage, "kernel", Code);
+  auto *Ty = FunctionType::get(Type::getVoidTy(Ctx),
+                               PointerType::getUnqual(Ctx), false);
+  return Shape.IsOnHost ? U.addFunction(Ty, ".host")
+                        : Function::Create(Ty, GlobalValue::ExternalLinkage,
+                                           "kernel", Code);
 }
 
 static std::unique_ptr<Module> newModule(const Function &Original) {
@@ -95,15 +101,19 @@ static std::unique_ptr<Module> newModule(const Function &Original) {
 
 Launch::Launch(Host &H, BlockShape Shape)
     : H(H), U{H.P.Device, H.F.U.M, NoLoops, H.F.U.Original},
-      Code(newModule(U.Original)), F(U, addKernel(*Code)), Shape(Shape),
-      SharedBase(F.call("polyDeviceShared", F.B.getPtrTy())) {
+      Code(newModule(U.Original)), F(U, addKernel(U, *Code, Shape)),
+      Shape(Shape) {
+  if (!Shape.IsOnHost)
+    SharedBase = F.call("polyDeviceShared", F.B.getPtrTy());
   U.declareAliasScopes();
   for (const auto &Named : H.F.Names)
     F.Names[Named.first()] = pass(Named.second);
   for (ArrayId Id : make_first_range(H.Arrays)) {
     const Array &A = U.S.Arrays[Id];
-    F.Names[U.S.Inputs[A.Base].Name] =
-        pass(H.layout(Id, offsetof(Layout, Base), F.B.getPtrTy()));
+    F.Names[U.S.Inputs[A.Base].Name] = pass(H.layout(
+        Id,
+        Shape.IsOnHost ? offsetof(Layout, PinnedBase) : offsetof(Layout, Base),
+        F.B.getPtrTy()));
     for (auto [Dimension, Bytes] : enumerate(A.Strides))
       if (Bytes.Input)
         F.Names[U.S.Inputs[*Bytes.Input].Name] = pass(H.stride(Id, Dimension));
@@ -165,6 +175,19 @@ Value *Launch::shared(unsigned Offset, Type *Ty, Value *Index) {
       Ty, F.B.CreateInBoundsPtrAdd(SharedBase, F.B.getInt32(Offset)), Index);
 }
 
+void Launch::share(const Grid &Points, const Selected &What, Value *Own,
+                   Value *Blocks, Frame::Emit Run) {
+  Value *Threads = F.constant(Shape.Threads);
+  Value *First = F.B.CreateNSWAdd(F.B.CreateNSWMul(Own, Threads),
+                                  F.B.CreateZExt(thread(), F.B.getInt64Ty()));
+  F.forEach({First, F.plus(Points.Count, -1)},
+            F.B.CreateNSWMul(Blocks, Threads), [&](Value *Number) {
+              Frame::Scope Names(F);
+              Points.bind(F, Names, Number);
+              F.ifThen(liesIn(F, What.Exists), Run);
+            });
+}
+
 /// Has the host store the arguments that the kernel still uses.
 Value *Launch::packArguments(unsigned &Count) {
   erase_if(Arguments, [](const auto &Each) { return !Each.first; });
@@ -190,6 +213,23 @@ void gpu::redeclareCallees(Function &F) {
     }
 }
 
+/// Gives false if there is nothing to run.
+bool Launch::verify() {
+  if (H.Spent.failed() || !H.Failure.empty())
+    return false;
+  H.Failure = toString(finishFunction(*F.Fn));
+  return H.Failure.empty();
+}
+
+void Launch::finishOnHost() {
+  flushDomainErrors(F);
+  F.B.CreateRetVoid();
+  append_range(H.F.U.Functions, U.Functions);
+  unsigned SlotCount = 0;
+  if (verify())
+    H.F.B.CreateCall(F.Fn, packArguments(SlotCount));
+}
+
 void Launch::finish(Value *Blocks) {
   if (!F.SawDomainError->hasOneUse()) {
     Value *Flag = pass(H.F.B.CreateIntToPtr(
@@ -199,12 +239,8 @@ void Launch::finish(Value *Blocks) {
   }
   F.B.CreateRetVoid();
   redeclareCallees(*F.Fn);
-  if (H.Spent.failed() || !H.Failure.empty())
+  if (!verify())
     return;
-  if (Error E = finishFunction(*F.Fn)) {
-    H.Failure = toString(std::move(E));
-    return;
-  }
 
   unsigned SlotCount = 0;
   Value *Slots = packArguments(SlotCount);

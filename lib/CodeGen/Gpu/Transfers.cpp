@@ -111,4 +111,6 @@ void gpu::listTransfers(Host &H) {
     listSpans(H, Id, Copy::Out, Used.Written);
     listSpans(H, Id, Copy::OutIfChanged, Used.PerhapsWritten);
   }
+  for (ArrayId Id : H.P.Cleared)
+    H.call("polyGpuClear", H.F.B.getVoidTy(), H.F.constant(Id));
 }

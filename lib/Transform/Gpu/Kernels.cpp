@@ -101,3 +101,31 @@ Expected<SmallVector<const Member *>> gpu::sweepsOf(const Part &P) {
   }
   return Sweeps;
 }
+
+Expected<Stencil> gpu::stencilOf(const Part &P) {
+  SmallVector<StatementId> Group;
+  for (const Member &M : P.members())
+    Group.push_back(M.Id);
+  Expected<Stencil> Grid = findStencil(P.env().S, Group, P.dependences());
+  if (Grid && !Grid->Axes.front().Behind)
+    return decline("the sweep works in place");
+  return Grid;
+}
+
+bool gpu::ownsArray(const Part &P, ArrayId Array) {
+  const Scop &S = P.env().S;
+  if (!S.Arrays[Array].Dies)
+    return false;
+  isl::union_set Users = isl::union_set::empty(S.ctx());
+  for (auto [Id, Stmt] : enumerate(S.Statements)) {
+    if (none_of(Stmt.Ops,
+                [&](const Op &O) { return O.isAccess() && O.Array == Array; }))
+      continue;
+    if (none_of(P.members(), [&](const Member &M) {
+          return M.Id == Id && holds(Stmt.Domain.is_subset(M.Instances));
+        }))
+      return false;
+    Users = Users.unite(Stmt.Domain);
+  }
+  return holds(footprintOf(S, P.dependences(), Array, Users).LiveIn.is_empty());
+}

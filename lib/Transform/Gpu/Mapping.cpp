@@ -8,6 +8,7 @@
 //   4. run its first sequential loop on the host.
 //
 // The last three leave a smaller problem. The fastest by the model wins.
+// Neighbouring groups then share a launch where their dependences allow it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +17,7 @@
 #include "poly/Transform/Contraction.h"
 #include "poly/Transform/Distribution.h"
 #include "poly/Transform/Gpu/Kernels.h"
+#include "poly/Transform/Gpu/Portability.h"
 #include "poly/Transform/Splitting.h"
 
 #include <cmath>
@@ -28,6 +30,36 @@ using namespace poly::gpu;
 static constexpr double Margin = 1.25;
 /// For each element of a temporary, to write it and read it back.
 static constexpr double TemporarySeconds = 16 / 1e12;
+
+/// What \p Counter must be shifted by to be a subscript of the store in \p
+/// Stmt.
+static std::optional<int64_t> shiftOf(const Scop &S, const Statement &Stmt,
+                                      const isl::aff &Counter) {
+  const Op &Store = Stmt.Ops.back();
+  if (Store.isAccess() && S.Arrays[Store.Array].Kind != Array::Storage::Local)
+    for (const Subscript &Sub : Store.Subscripts)
+      if (std::optional<int64_t> Shift = constantValue(Sub.Affine.sub(Counter)))
+        return Shift;
+  return std::nullopt;
+}
+
+Rows gpu::alignedRows(const Scop &S) {
+  Rows Aligned;
+  std::vector<unsigned> Depths(S.Statements.size());
+  for (const Row &Loop :
+       schedule(S, to_vector(seq<StatementId>(S.Statements.size())), {},
+                Scheduler::Original)) {
+    std::optional<int64_t> Shift;
+    for (const auto &[Id, Counter] : Loop)
+      Shift = Shift ? Shift : shiftOf(S, S.Statements[Id], Counter);
+    for (const auto &[Id, Counter] : Loop) {
+      unsigned Depth = Depths[Id]++;
+      Aligned.resize(std::max<size_t>(Aligned.size(), Depth + 1));
+      Aligned[Depth][Id] = Counter.add_constant(Shift.value_or(0));
+    }
+  }
+  return Aligned;
+}
 
 Step gpu::inTurn(std::vector<Step> Steps) {
   if (Steps.size() == 1)
@@ -132,9 +164,13 @@ static bool accumulates(const Member &Lead) {
 }
 
 static std::optional<Step> mapCluster(const Part &P, const Budget &Spent) {
-  if (std::optional<Step> Product = productKernel(P))
-    return Product;
-  std::optional<Step> Best = pointKernel(P);
+  bool IsPortable = !needsHost(P);
+  if (IsPortable)
+    if (std::optional<Step> Product = productKernel(P))
+      return Product;
+  std::optional<Step> Best = IsPortable ? pointKernel(P) : hostStep(P);
+  if (!IsPortable && P.members().size() == 1)
+    return Best;
   auto Consider = [&](std::optional<Step> Other) {
     if (Other && (!Best || Other->Seconds * Margin < Best->Seconds))
       Best = std::move(Other);
@@ -143,13 +179,49 @@ static std::optional<Step> mapCluster(const Part &P, const Budget &Spent) {
 
   if (!P.unplaced().empty() && (!IsSettled() || accumulates(P.lead())))
     Consider(withTemporaries(P, Spent));
-  if (!IsSettled())
+  if (IsPortable && !IsSettled())
     Consider(reductionKernel(P));
-  if (!IsSettled())
+  if (IsPortable && !IsSettled())
     Consider(afterSplitting(P, Spent));
   if (!IsSettled())
     Consider(inHostLoop(P, Spent));
   return Best;
+}
+
+/// Whether the values of a row in \p All reach only a fixed distance beyond
+/// those in \p Own.
+static bool nearlyCovers(const isl::set &Own, const isl::set &All) {
+  isl::pw_aff Excess = All.dim_max(0)
+                           .sub(All.dim_min(0))
+                           .sub(Own.dim_max(0).sub(Own.dim_min(0)));
+  isl::set Values = isl::manage(isl_set_from_pw_aff(Excess.release()));
+  return toInteger(Values.project_out_all_params().dim_max_val(0)).has_value();
+}
+
+/// One launch for two neighbours, if that costs neither of them anything.
+static std::optional<Step> fuse(const MappedGroup &First,
+                                const MappedGroup &Second, const Part &Both) {
+  auto Count = [&]<typename Kind>() {
+    return count_if(std::array{&First.How, &Second.How}, [](const Step *Each) {
+      return Each->as<Kind>() && Each->Temporaries.empty();
+    });
+  };
+  auto Points = Count.operator()<PointKernel>();
+  if (Points == 1 && Count.operator()<ProductKernel>() == 1 &&
+      Both.dependences().size() > First.Statements.dependences().size() +
+                                      Second.Statements.dependences().size())
+    return productKernel(Both);
+  if (Points != 2)
+    return std::nullopt;
+
+  SmallVector<RowId> Threads = threadRows(Both);
+  for (const Part *Own : {&First.Statements, &Second.Statements})
+    if (threadRows(*Own) != Threads ||
+        (Threads.size() > 1 && !all_of(Threads, [&](RowId Id) {
+           return nearlyCovers(Own->values(Id), Both.values(Id));
+         })))
+      return std::nullopt;
+  return pointKernel(Both);
 }
 
 std::vector<MappedGroup> gpu::mapGroups(const Part &P, const Budget &Spent) {
@@ -162,22 +234,17 @@ std::vector<MappedGroup> gpu::mapGroups(const Part &P, const Budget &Spent) {
     std::optional<Step> Mapped = mapCluster(Own, Spent);
     if (!Mapped || Spent.failed())
       return {};
-    // Neighbours share a launch where that costs no parallelism.
-    auto IsPlain = [](const Step &Each) {
-      return Each.as<PointKernel>() && Each.Temporaries.empty();
-    };
-    if (!Groups.empty() && IsPlain(Groups.back().How) && IsPlain(*Mapped)) {
+    MappedGroup Group{std::move(Own), std::move(*Mapped)};
+    if (!Groups.empty()) {
       Previous.append(Next);
       Part Both = P.select(Previous);
-      std::optional<Step> Fused = pointKernel(Both);
-      if (Fused &&
-          Fused->Seconds < Groups.back().How.Seconds + Mapped->Seconds) {
+      if (std::optional<Step> Fused = fuse(Groups.back(), Group, Both)) {
         Groups.back() = {std::move(Both), std::move(*Fused)};
         continue;
       }
     }
     Previous = Next;
-    Groups.push_back({std::move(Own), std::move(*Mapped)});
+    Groups.push_back(std::move(Group));
   }
   return Groups;
 }

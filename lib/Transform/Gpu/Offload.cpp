@@ -2,6 +2,7 @@
 
 #include "poly/Transform/Gpu/Offload.h"
 #include "poly/Support/Decline.h"
+#include "poly/Support/IslUtils.h"
 #include "poly/Transform/Distribution.h"
 #include "poly/Transform/Gpu/Kernels.h"
 #include "poly/Transform/Gpu/Mapping.h"
@@ -33,6 +34,7 @@ public:
 
 private:
   Error findTransfers();
+  Error noteHostStatements(const Part &All);
   bool tileTime(const Part &Group, Step &Best);
   void findWavefronts(const Part &Group, Step &Best);
   void placeTemporaries();
@@ -58,7 +60,14 @@ Error Offloader::findTransfers() {
     if (A.Kind == Array::Storage::Local)
       continue;
     ArrayFootprint Used = footprintOf(S, Deps, Id, All);
-    if (!holds(Used.Possible.is_subset(Used.Certain)) && !Spent.failed())
+    isl::set None = noElements(S, Id);
+    if (A.Dies)
+      Used.Written = Used.PerhapsWritten = None;
+    if (A.OnEntry == Array::Contents::Zeros && !holds(Used.LiveIn.is_empty()))
+      P.Cleared.push_back(Id);
+    if (A.isTemporary())
+      Used.LiveIn = None;
+    else if (!holds(Used.Possible.is_subset(Used.Certain)) && !Spent.failed())
       return decline("some elements are used only under a condition, so they "
                      "may not exist to be copied");
     if (A.Base >= P.Source.Inputs.size())
@@ -67,21 +76,53 @@ Error Offloader::findTransfers() {
   return Spent.check("finding what to copy");
 }
 
+/// Declines if most of the work must stay on the host.
+Error Offloader::noteHostStatements(const Part &All) {
+  SmallVector<std::pair<DebugLoc, std::string>> Reasons;
+  double Balance = 0;
+  for (const Member &M : All.members()) {
+    double Work = All.instances(M) * plainPace(*M.Stmt).OnHost;
+    Error Why = checkArithmetic(P.Device, *M.Stmt, Host);
+    Balance += Why ? -Work : Work;
+    if (Why)
+      Reasons.emplace_back(M.Stmt->Location, toString(std::move(Why)));
+  }
+  if (Balance <= 0 && !Reasons.empty())
+    return decline(Reasons.front().second, Reasons.front().first);
+  for (const auto &[Where, Why] : Reasons)
+    P.Notes.push_back(
+        (Where ? "the statement in line " + std::to_string(Where.getLine())
+               : "a statement") +
+        " stays on the host: " + Why);
+  P.UsesHost = !Reasons.empty();
+  return Error::success();
+}
+
 bool Offloader::tileTime(const Part &Group, Step &Best) {
   if (Opts.Tiling == Tiling::None || Opts.Tiling == Tiling::Rect ||
-      !Best.as<HostLoop>())
+      !Best.as<HostLoop>() || needsHost(Group))
     return false;
-  auto Try = [&](Tiling Shape, function_ref<Expected<Step>()> Cut) {
+  auto Try = [&](Tiling Shape, Expected<Step> Cut(const Part &, Tiling)) {
     Budget Spent(P.Device.ctx(), Opts.Budget);
-    Expected<Step> Tiled = Cut();
+    Expected<Step> Tiled = Cut(Group, Shape);
+    isl::set Longer;
+    if (Tiled) {
+      isl::set Time = valuesOf(Group.lead().Instances, 0);
+      Longer = Time.subtract(Time.lexmin()).params();
+      if (!P.SpansSteps.is_null())
+        Longer = Longer.unite(P.SpansSteps);
+    }
     Error Failure = Spent.check("tiling the time loop");
     if (!Failure && Tiled) {
       Best = std::move(*Tiled);
       const auto *Stream = Best.as<StreamKernel>();
       if (Stream && Stream->Steps == 1 && Shape == Opts.Tiling)
         Obstacle = "the planes of two steps do not fit in the registers";
-      P.Shape = std::max(P.Shape,
-                         Stream && Stream->Steps == 1 ? Tiling::Rect : Shape);
+      if (Stream && Stream->Steps == 1)
+        Shape = Tiling::Rect;
+      else
+        P.SpansSteps = Longer;
+      P.Shape = std::max(P.Shape, Shape);
       return true;
     }
     std::string Why = toString(Tiled.takeError());
@@ -91,11 +132,11 @@ bool Offloader::tileTime(const Part &Group, Step &Best) {
       Obstacle = Why;
     return false;
   };
-  if (is_contained({Tiling::Split, Tiling::Hexagonal, Tiling::Diamond},
-                   Opts.Tiling) &&
-      Try(Opts.Tiling, [&] { return phasedTiles(Group, Opts.Tiling); }))
-    return true;
-  return Try(Tiling::Overlapped, [&] { return overlappedTiles(Group); });
+  bool Streams = is_contained({Tiling::Split, Tiling::Hexagonal}, Opts.Tiling);
+  return (Streams && Try(Opts.Tiling, streamedTiles)) ||
+         ((Streams || Opts.Tiling == Tiling::Diamond) &&
+          Try(Opts.Tiling, phasedTiles)) ||
+         Try(Tiling::Overlapped, streamedTiles);
 }
 
 /// Feautrier's rows put all dependences into the outer loops, if that can be.
@@ -124,6 +165,11 @@ void Offloader::placeTemporaries() {
       isl::set None = noElements(P.Source, Id);
       P.Footprints[Id] = {Elements, None, None, None, None};
       storeOnDevice(P.Device, Id);
+    }
+    for (ArrayId Id : Each.InRegisters) {
+      P.Footprints.erase(Id);
+      erase(P.Cleared, Id);
+      P.Device.Arrays[Id].Kind = Array::Storage::Local;
     }
   });
 }
@@ -161,12 +207,16 @@ Error Offloader::run() {
     return E;
 
   Cluster All = to_vector<4>(seq<StatementId>(S.Statements.size()));
-  Rows SourceRows = schedule(S, All, Deps, Scheduler::Original);
+  Rows SourceRows;
   Setting Env{S, Host, Opts, SourceRows, NominalExtent};
   std::vector<MappedGroup> Groups;
   {
     Budget Spent(S.ctx(), Opts.Budget);
-    Groups = mapGroups(Part(Env, All, Deps), Spent);
+    SourceRows = alignedRows(S);
+    Part Whole(Env, All, Deps);
+    if (Error E = noteHostStatements(Whole))
+      return E;
+    Groups = mapGroups(Whole, Spent);
     if (Error E = Spent.check("mapping the loops to threads"))
       return E;
     if (Groups.empty())
@@ -198,7 +248,7 @@ Error Offloader::run() {
 
 Expected<gpu::Plan> gpu::offload(Scop S, const Machine &Host,
                                  const Options &Opts) {
-  Expected<Scop> Device = portToDevice(S, Host);
+  Expected<Scop> Device = portToDevice(S);
   if (!Device)
     return Device.takeError();
   gpu::Plan P{std::move(S), std::move(*Device)};

@@ -76,14 +76,9 @@ Expected<Step> gpu::phasedTiles(const Part &P, Tiling Shape) {
   Expected<SmallVector<const Member *>> Sweeps = sweepsOf(P);
   if (!Sweeps)
     return Sweeps.takeError();
-  SmallVector<StatementId> Group;
-  for (const Member &M : P.members())
-    Group.push_back(M.Id);
-  Expected<Stencil> Grid = findStencil(P.env().S, Group, P.dependences());
+  Expected<Stencil> Grid = stencilOf(P);
   if (!Grid)
     return Grid.takeError();
-  if (!Grid->Axes.front().Behind)
-    return decline("the sweep works in place");
 
   bool CutsTwo =
       Shape == Tiling::Split && Grid->Axes.size() > 2 && Grid->Axes[1].Behind;

@@ -38,6 +38,11 @@ struct Printer {
     if (L.Tile.Size > 1)
       OS << " by " << L.Tile.Size;
   }
+  void operator()(const HostStep &H) {
+    OS << "on the host";
+    for (const Piece &P : H.Body.Pieces)
+      OS << ' ' << P.Stmt->name();
+  }
   void operator()(const PointKernel &K) {
     OS << "points";
     for (const Piece &P : K.Body.Pieces)
@@ -54,6 +59,10 @@ struct Printer {
        << K.Square << " registers";
     if (K.OnMatrixUnits)
       OS << " or on tensor cores";
+    for (const ProductKernel::Companion &Each : K.Before)
+      OS << ", after " << Each.Stmt->name();
+    for (const ProductKernel::Companion &Each : K.After)
+      OS << ", then " << Each.Stmt->name();
     print("batch", K.Batch);
     print("rows", K.Rows.Places);
     print("lanes", K.Lanes.Places);
@@ -68,6 +77,8 @@ struct Printer {
     OS << "stream of " << K.Steps << " steps in " << K.Stages.size()
        << " stages, " << K.interior(1) << 'x' << K.interior(2) << " of "
        << K.tile(1) << 'x' << K.tile(2) << " cells";
+    if (!K.Cuts.empty())
+      OS << ", in place";
     for (const StreamKernel::Field &F : K.Fields)
       if (F.IsScratch)
         OS << ", scratch " << S.Arrays[F.Array].Name;
@@ -76,6 +87,8 @@ struct Printer {
   void print(const Step &Each, unsigned Depth) {
     OS.indent(2 * Depth);
     std::visit(*this, Each.Node);
+    for (ArrayId Id : Each.InRegisters)
+      OS << ", " << S.Arrays[Id].Name << " in registers";
     OS << '\n';
     for (const Step &Child : Each.Children)
       print(Child, Depth + 1);
@@ -88,8 +101,10 @@ void gpu::print(raw_ostream &OS, const gpu::Plan &P) {
   Printer Text{OS, P.Source};
   OS << "gpu schedule:\n";
   for (const auto &[Id, Used] : P.Footprints) {
-    if (P.Source.Arrays[Id].Kind == Array::Storage::Local)
-      OS << "  temporary " << Text.text(Used.Possible) << '\n';
+    const Array &A = P.Source.Arrays[Id];
+    if (A.Kind == Array::Storage::Local || A.isTemporary())
+      OS << "  temporary " << Text.text(Used.Possible)
+         << (is_contained(P.Cleared, Id) ? ", cleared\n" : "\n");
     for (const auto &[Verb, Elements] :
          {std::pair("in", Used.LiveIn),
           {"out", Used.Written},

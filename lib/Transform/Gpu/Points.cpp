@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "poly/Support/IslUtils.h"
 #include "poly/Transform/Contraction.h"
 #include "poly/Transform/Distribution.h"
 #include "poly/Transform/Gpu/Kernels.h"
@@ -68,34 +69,96 @@ static int coalescing(const Statement &Stmt, const Axis &A) {
   return Score;
 }
 
-std::optional<Step> gpu::pointKernel(const Part &P) {
+SmallVector<RowId> gpu::threadRows(const Part &P) {
   const Member &Lead = P.lead();
-  SmallVector<const Axis *> Parallel;
+  SmallVector<RowId> Parallel;
   for (const Axis &A : Lead.Axes)
     if (P.isParallel(A.Row) && confinesLocals(P, A.Row))
-      Parallel.push_back(&A);
+      Parallel.push_back(A.Row);
   if (!P.env().Opts.Collapse)
     Parallel.truncate(std::min<size_t>(Parallel.size(), 2));
   if (!Parallel.empty()) {
-    auto Best =
-        max_element(reverse(Parallel), [&](const Axis *A, const Axis *B) {
-          return coalescing(*Lead.Stmt, *A) < coalescing(*Lead.Stmt, *B);
-        });
+    auto Best = max_element(reverse(Parallel), [&](RowId A, RowId B) {
+      return coalescing(*Lead.Stmt, *Lead.axis(A)) <
+             coalescing(*Lead.Stmt, *Lead.axis(B));
+    });
     std::rotate(Best.base() - 1, Best.base(), Parallel.end());
   }
+  return Parallel;
+}
 
+/// { Array[x] } for each array: what \p P touches within its enclosing loops.
+static std::map<ArrayId, isl::set> elementsOf(const Part &P) {
+  std::map<ArrayId, isl::set> All;
+  SmallVector<ArrayId, 2> Unplaced = P.unplaced();
+  for (const Piece &Each : P.pieces())
+    for (const Op &O : Each.Stmt->Ops)
+      if (O.isAccess() && !is_contained(Unplaced, O.Array)) {
+        isl::set Own =
+            Each.Instances.apply(accessRelation(P.env().S, *Each.Stmt, O));
+        isl::set &Known = All.try_emplace(O.Array, Own).first->second;
+        Known = Known.unite(Own).coalesce();
+      }
+  return All;
+}
+
+std::optional<Step> gpu::pointKernel(const Part &P) {
   PointKernel Kernel;
+  SmallVector<const Axis *> Parallel;
   Part Inner = P;
-  for (const Axis *A : Parallel) {
+  for (RowId Id : threadRows(P)) {
     Box Own = nextValue(Inner);
-    Kernel.Threads.push_back({Own.First, P.values(A->Row)});
-    Inner = Inner.inside(A->Row, Own);
+    Kernel.Threads.push_back({Own.First, P.values(Id)});
+    Parallel.push_back(P.lead().axis(Id));
+    Inner = Inner.inside(Id, Own);
   }
+
+  SmallVector<ArrayId, 2> InRegisters;
+  if (P.members().size() > 1)
+    for (const auto &[Array, Elements] : elementsOf(Inner))
+      if (ownsArray(Inner, Array) && holds(Elements.is_singleton()))
+        InRegisters.push_back(Array);
+  for (ArrayId Array : InRegisters)
+    Inner.place(Array, [](StatementId) { return SmallVector<Subscript, 3>(); });
   std::optional<Nest> Body = inOneThread(Inner);
   if (!Body)
     return std::nullopt;
   Kernel.Body = std::move(*Body);
-  Step Mapped{std::move(Kernel)};
-  weigh(Mapped, P, Parallel, plainPace(*Lead.Stmt));
+  for (ArrayId Array : InRegisters)
+    Kernel.Body = Nest{Buffer{Array}, Inner.pieces(), {std::move(Kernel.Body)}};
+
+  Step Mapped{.Node = std::move(Kernel), .InRegisters = InRegisters};
+  weigh(Mapped, P, Parallel, plainPace(*P.lead().Stmt));
+  return Mapped;
+}
+
+static bool writes(const Statement &Stmt, ArrayId Array) {
+  return any_of(Stmt.Ops, [&](const Op &O) {
+    return O.K == Op::Kind::Store && O.Array == Array;
+  });
+}
+
+std::optional<Step> gpu::hostStep(const Part &P) {
+  std::optional<Nest> Body = inOneThread(P);
+  if (!Body)
+    return std::nullopt;
+  HostStep Own{std::move(*Body)};
+  const Scop &S = P.env().S;
+  for (const auto &[Array, Elements] : elementsOf(P)) {
+    // What nothing writes is still in the pinned buffer that brought it.
+    bool Changes = S.Arrays[Array].isTemporary() ||
+                   any_of(S.Statements, [&](const Statement &Any) {
+                     return writes(Any, Array);
+                   });
+    Own.Fetched[Array] = Changes ? Elements : noElements(S, Array);
+    if (any_of(P.members(),
+               [&](const Member &M) { return writes(*M.Stmt, Array); }))
+      Own.Returned[Array] = Elements;
+  }
+  // A call of libm takes about this long, here or in the plan for the host.
+  constexpr double CallSeconds = 5e-9;
+  double Seconds = plainPace(*P.lead().Stmt).OnHost + CallSeconds;
+  Step Mapped{std::move(Own)};
+  weigh(Mapped, P, {}, {Seconds, Seconds, 1});
   return Mapped;
 }

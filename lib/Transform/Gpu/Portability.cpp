@@ -68,6 +68,8 @@ static Error checkCall(const Scop &S, const Op &O, const Machine &Host,
     return Error::success();
 
   std::string Call = "the call to '" + O.Callee->getName().str() + "' ";
+  if (O.SetsErrno && O.Callee->getName().starts_with("sqrt"))
+    return decline(Call + "shares errno with calls on the host", Where);
   if (!gpu::libdeviceName(*O.Callee))
     return decline(Call + "has no counterpart on a GPU", Where);
   if (O.SetsErrno || !O.Flags.approxFunc())
@@ -78,21 +80,41 @@ static Error checkCall(const Scop &S, const Op &O, const Machine &Host,
   return Error::success();
 }
 
-static Error checkOp(const Scop &S, const Op &O, const Machine &Host,
-                     const DebugLoc &Where) {
-  if (!isDeviceType(O.Ty) ||
-      (O.isAccess() && !isPowerOf2_64(sizeInBytes(O.Ty))))
-    return decline("a GPU lacks a type that the loops use", Where);
-  if (O.K == Op::Kind::Constant && !isa<ConstantData>(O.Constant))
-    return decline("the loops compute with the address of a global", Where);
+static constexpr StringLiteral NoSuchType =
+    "a GPU lacks a type that the loops use";
+
+Error gpu::checkArithmetic(const Scop &S, const Statement &Stmt,
+                           const Machine &Host) {
+  const DebugLoc &Where = Stmt.Location;
+  for (const Op &O : Stmt.Ops) {
+    if (!isDeviceType(O.Ty))
+      return decline(NoSuchType, Where);
+    if (O.K == Op::Kind::Constant && !isa<ConstantData>(O.Constant))
+      return decline("the loops compute with the address of a global", Where);
+    if (O.K == Op::Kind::Compute && O.Opcode == Instruction::FRem)
+      return decline("a GPU has no exact floating-point remainder", Where);
+    if (O.Callee)
+      if (Error E = checkCall(S, O, Host, Where))
+        return E;
+  }
+  return Error::success();
+}
+
+bool gpu::needsHost(const Part &P) {
+  return any_of(P.members(), [&](const Member &M) {
+    return errorToBool(checkArithmetic(P.env().S, *M.Stmt, P.env().M));
+  });
+}
+
+static Error checkAccess(const Op &O, const DebugLoc &Where) {
+  if (!isDeviceType(O.Ty) || !isPowerOf2_64(sizeInBytes(O.Ty)))
+    return decline(NoSuchType, Where);
   if (any_of(O.Subscripts, [](const Subscript &Sub) { return Sub.Computed; }))
     return decline("a subscript depends on data, so what to copy is not known",
                    Where);
   if (O.Subscripts.size() > gpu::MaxRank)
     return decline("an array has too many dimensions", Where);
-  if (O.K == Op::Kind::Compute && O.Opcode == Instruction::FRem)
-    return decline("a GPU has no exact floating-point remainder", Where);
-  return O.Callee ? checkCall(S, O, Host, Where) : Error::success();
+  return Error::success();
 }
 
 void gpu::storeOnDevice(Scop &Device, ArrayId Id) {
@@ -102,7 +124,8 @@ void gpu::storeOnDevice(Scop &Device, ArrayId Id) {
     return InputId(Device.Inputs.size() - 1);
   };
   Array &A = Device.Arrays[Id];
-  A = {A.Name, Array::Storage::Strided, A.Rank, A.ElementBytes};
+  A.Kind = Array::Storage::Strided;
+  A.Strides.clear();
   A.Base = AddInput("_base" + Twine(Id), PointerType::getUnqual(Ctx));
   for (unsigned Dimension : seq(A.Rank))
     A.Strides.push_back(
@@ -112,15 +135,15 @@ void gpu::storeOnDevice(Scop &Device, ArrayId Id) {
                                  Type::getInt64Ty(Ctx))});
 }
 
-Expected<Scop> gpu::portToDevice(const Scop &S, const Machine &Host) {
+Expected<Scop> gpu::portToDevice(const Scop &S) {
   Scop Device = S;
   std::vector<uint64_t> Widths(S.Arrays.size());
   for (Statement &Stmt : Device.Statements)
     for (Op &O : Stmt.Ops) {
-      if (Error E = checkOp(S, O, Host, Stmt.Location))
-        return E;
       if (!O.isAccess())
         continue;
+      if (Error E = checkAccess(O, Stmt.Location))
+        return E;
       uint64_t Bytes = sizeInBytes(O.Ty);
       if (Widths[O.Array] && Widths[O.Array] != Bytes)
         return decline("an array is accessed in more than one width",

@@ -3,10 +3,14 @@
 // A product is any statement that updates its results along some loops, the
 // depth, from values that each change with only one of two groups of parallel
 // loops. That covers contractions, convolutions, distances and min-plus alike.
+// Statements with one instance for each result, such as its initial value, a
+// bias or an activation, are its companions in the same kernel.
 //
 //===----------------------------------------------------------------------===//
 
 #include "poly/Support/IslUtils.h"
+#include "poly/Transform/Contraction.h"
+#include "poly/Transform/Distribution.h"
 #include "poly/Transform/Gpu/Kernels.h"
 #include "poly/Transform/Gpu/Portability.h"
 
@@ -22,6 +26,8 @@ using namespace poly::gpu;
 static constexpr uint64_t MaxStagedBytes = 32;
 /// With fewer results on a side, most of a block would idle.
 static constexpr double MinSide = 16, MinDepth = 4;
+/// A thread has a copy of each statement for each of its results.
+static constexpr size_t MaxOps = 96;
 
 namespace {
 
@@ -29,7 +35,9 @@ using Axes = SmallVector<const Axis *, 3>;
 
 class Shaper {
 public:
-  explicit Shaper(const Part &P) : P(P), M(P.lead()), Ops(M.Stmt->Ops) {}
+  explicit Shaper(const Part &All)
+      : All(All), P(All.select(unsigned(&All.lead() - All.members().begin()))),
+        M(P.lead()), Ops(M.Stmt->Ops) {}
 
   std::optional<Step> run();
 
@@ -39,15 +47,22 @@ private:
   bool sortAxes();
   bool stage(OpId Id);
   bool staysInBounds(const Counters &Own) const;
+  isl::set atAnyDepth(isl::set Instances) const;
+  bool addCompanion(const Member &Other, bool IsBefore, const Counters &Own);
+  bool addCompanions(Counters &Own);
   bool runsDeep(const Axes &Side) const;
   std::optional<ProductKernel::Matrix> matchMatrixUnits() const;
 
-  const Part &P;
+  /// The product with its companions, and alone.
+  const Part &All;
+  Part P;
   const Member &M;
   ArrayRef<Op> Ops;
   ProductKernel K;
   Axes Parallel, Depth, Rows, Lanes;
   SmallBitVector FollowsResult, Visited;
+  /// { Stmt[i] }, at any depth: where the companions have an instance.
+  isl::set Results;
 };
 
 } // namespace
@@ -129,15 +144,19 @@ bool Shaper::stage(OpId Id) {
   return isVectorElement(O.Ty) || O.Ty->is16bitFPTy();
 }
 
+isl::set Shaper::atAnyDepth(isl::set Instances) const {
+  for (const Axis *A : Depth)
+    Instances = Instances.eliminate(isl::dim::set, *Counters::along(*A), 1);
+  return Instances;
+}
+
 /// Whether threads may load for all results of the hull, and for each result
 /// that exists run the whole depth.
 bool Shaper::staysInBounds(const Counters &Own) const {
   const Scop &S = P.env().S;
-  isl::set Instances = P.narrowed(M), AnyDepth = Instances;
-  for (const Axis *A : Depth)
-    AnyDepth = AnyDepth.eliminate(isl::dim::set, *Counters::along(*A), 1);
+  isl::set Instances = P.narrowed(M);
   isl::set Hull = Own.Hull.intersect_params(S.Context);
-  if (!holds(AnyDepth.intersect(Hull).is_subset(Instances)))
+  if (!holds(atAnyDepth(Instances).intersect(Hull).is_subset(Instances)))
     return false;
   if (holds(Hull.is_subset(Instances)))
     return true;
@@ -155,6 +174,85 @@ bool Shaper::staysInBounds(const Counters &Own) const {
     return holds(
         Hull.apply(Access).is_subset(boxAround(Instances.apply(Access))));
   });
+}
+
+bool Shaper::addCompanion(const Member &Other, bool IsBefore,
+                          const Counters &Own) {
+  const Scop &S = P.env().S;
+  isl::set Instances = All.narrowed(Other).intersect_params(S.Context);
+  isl::map Pairs = isl::map::from_domain_and_range(
+      isl::set::universe(M.Instances.space()), Instances);
+  SmallVector<RowId> Shared(make_first_range(P.boxes()));
+  for (const Axis *A : Parallel)
+    Shared.push_back(A->Row);
+  for (RowId Id : Shared)
+    Pairs = Pairs.intersect(P.coordinate(Id, M.Id).as_map().apply_range(
+        P.coordinate(Id, Other.Id).as_map().reverse()));
+  if (Results.is_null())
+    Results = Pairs.domain();
+  if (!holds(Pairs.is_single_valued()) ||
+      !holds(Results.is_equal(Pairs.domain())) ||
+      !holds(Instances.is_subset(Pairs.range())))
+    return false;
+
+  ProductKernel::Companion Joined{Other.Stmt};
+  isl::pw_multi_aff Function = Pairs.as_pw_multi_aff();
+  for (int Counter : seq<int>(Other.Stmt->depth()))
+    Joined.Counters.push_back(
+        bindDimensions(Function.at(Counter).gist(Results), Own.What.Counters));
+  isl::map Updated = accessRelation(S, *M.Stmt, Ops.back());
+  for (auto [Id, O] : enumerate(Other.Stmt->Ops)) {
+    if (!O.isAccess() || O.Array != Ops.back().Array)
+      continue;
+    isl::map Touched = Pairs.apply_range(accessRelation(S, *Other.Stmt, O));
+    if (O.Ty != Ops.back().Ty ||
+        !holds(Touched.intersect_domain(M.Instances).is_subset(Updated)))
+      return false;
+    Joined.OnResult.push_back(Id);
+  }
+  (IsBefore ? K.Before : K.After).push_back(std::move(Joined));
+  return true;
+}
+
+/// Takes the other statements into the kernel. They run even without any depth,
+/// so it is their instances that \p Own must then cover.
+bool Shaper::addCompanions(Counters &Own) {
+  ArrayId Result = Ops.back().Array;
+  auto IsOnResult = [&](const Dependence &D) {
+    return (D.Source.Stmt != M.Id && D.Sink.Stmt != M.Id) ||
+           P.env().S.Statements[D.Sink.Stmt].Ops[D.Sink.Op].Array == Result;
+  };
+  if (!all_of(All.dependences(), IsOnResult) ||
+      !all_of(Parallel, [&](const Axis *A) {
+        return All.isParallel(A->Row) && confinesLocals(All, A->Row);
+      }))
+    return false;
+
+  bool IsBefore = true;
+  size_t Size = 0;
+  for (const Cluster &Next : distribute(All, Tie::Cycles)) {
+    const Member &Other = All.members()[Next.front()];
+    IsBefore &= Other.Id != M.Id;
+    Size += Other.Stmt->Ops.size();
+    if (Next.size() > 1 || Size > MaxOps ||
+        (Other.Id != M.Id && !addCompanion(Other, IsBefore, Own)))
+      return false;
+  }
+  if (!holds(atAnyDepth(P.narrowed(M).intersect_params(P.env().S.Context))
+                 .is_equal(Results.intersect_params(Own.Hull.params()))))
+    return false;
+
+  isl::set Flat = Results;
+  for (const Axis *A : Depth)
+    Flat = Flat.fix_si(isl::dim::set, *Counters::along(*A), 0);
+  Counters Wider(P.env().S, {M.Id, M.Stmt, Flat}, "_r");
+  for (const Axis *A : Depth) {
+    const Dimension &Deep = Own.All[*Counters::along(*A)];
+    Wider.All[*Counters::along(*A)] = Deep;
+    Wider.What.Exists = forgetParameter(Wider.What.Exists, Deep.Name);
+  }
+  Own = std::move(Wider);
+  return true;
 }
 
 bool Shaper::runsDeep(const Axes &Side) const {
@@ -219,7 +317,8 @@ std::optional<Step> Shaper::run() {
   for (OpId Id : concat<OpId>(K.Rows.Staged, K.Lanes.Staged))
     Bytes += sizeInBytes(Ops[Id].Ty);
   Counters Own(P.env().S, P.pieces().front(), "_r");
-  if (Bytes > MaxStagedBytes || !staysInBounds(Own))
+  if (Bytes > MaxStagedBytes || !staysInBounds(Own) ||
+      (All.members().size() > 1 && !addCompanions(Own)))
     return std::nullopt;
 
   K.What = Own.What;
@@ -243,14 +342,20 @@ std::optional<Step> Shaper::run() {
   Pace Speed = plainPace(*M.Stmt);
   Speed.OnHost /= 5;
   Speed.Saturation *= 16;
+  ArrayId Result = Ops.back().Array;
+  bool IsOwned = ownsArray(All, Result);
+  K.IsInMemory = !IsOwned && All.unplaced().empty();
   Step Mapped{std::move(K)};
+  if (IsOwned)
+    Mapped.InRegisters.push_back(Result);
   weigh(Mapped, P, Parallel, Speed);
   return Mapped;
 }
 
 std::optional<Step> gpu::productKernel(const Part &P) {
-  if (P.members().size() != 1 || !P.unplaced().empty() ||
-      P.env().Opts.Tiling == Tiling::None)
+  const Op &Store = P.lead().Stmt->Ops.back();
+  if (P.env().Opts.Tiling == Tiling::None || Store.K != Op::Kind::Store ||
+      any_of(P.unplaced(), [&](ArrayId Local) { return Local != Store.Array; }))
     return std::nullopt;
   return Shaper(P).run();
 }

@@ -1,4 +1,4 @@
-//===- Reductions.cpp - A block for each result of a reduction ------------===//
+//===- Reductions.cpp - Blocks that share a reduction ---------------------===//
 
 #include "poly/Support/IslUtils.h"
 #include "poly/Transform/Gpu/Kernels.h"
@@ -23,20 +23,18 @@ std::optional<Step> gpu::reductionKernel(const Part &P) {
              [&](const Reduction &R) { return M.Stmt->Ops[R.Store].Guard; }))
     return std::nullopt;
 
-  SmallVector<const Axis *> Parallel;
   SmallVector<unsigned> Deep;
   for (const Axis &A : M.Axes) {
     std::optional<unsigned> Counter = Counters::along(A);
-    if (P.isParallel(A.Row))
-      Parallel.push_back(&A);
-    else if (Counter && all_of(Kernel.Folds, [&](const Reduction &R) {
-               return A.Motions[R.Store].Path == Motion::Walk::Still;
-             }))
-      Deep.push_back(*Counter);
-    else
-      return std::nullopt;
     if (!Counter)
       return std::nullopt;
+    if (P.isParallel(A.Row))
+      continue;
+    if (any_of(Kernel.Folds, [&](const Reduction &R) {
+          return A.Motions[R.Store].Path != Motion::Walk::Still;
+        }))
+      return std::nullopt;
+    Deep.push_back(*Counter);
   }
 
   Counters Own(P.env().S, P.pieces().front(), "_r");
@@ -51,12 +49,13 @@ std::optional<Step> gpu::reductionKernel(const Part &P) {
   }
   Kernel.HasResult = OfResult.params().gist(P.env().S.Context);
 
-  // A block does the work of so many threads, after it has folded its shares.
-  constexpr double Gain = 128;
+  // A block's threads fold their partial results even if few of them had work.
+  double Depth = 1;
+  for (const Axis &A : M.Axes)
+    Depth *= P.isParallel(A.Row) ? 1 : P.steps(A);
   Pace Speed = plainPace(*M.Stmt);
-  Speed.InOneThread /= Gain;
-  Speed.Saturation /= Gain;
+  Speed.InOneThread *= 1 + 512 / Depth;
   Step Mapped{std::move(Kernel)};
-  weigh(Mapped, P, Parallel, Speed);
+  weigh(Mapped, P, to_vector(make_pointer_range(M.Axes)), Speed);
   return Mapped;
 }

@@ -41,6 +41,10 @@ void declareArrays(Host &H);
 /// Tells it the elements to copy, once it has started.
 void listTransfers(Host &H);
 
+/// Fetches the data of \p Own before \p Between, and returns it afterwards.
+void exchange(Host &H, const HostStep &Own, Frame::Emit Between);
+void emit(Host &H, const HostStep &Own);
+
 // Each of these emits a kernel, and its launch.
 void emit(Host &H, const PointKernel &K);
 void emit(Host &H, const ReductionKernel &K);

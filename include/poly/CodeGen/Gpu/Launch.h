@@ -38,6 +38,8 @@ llvm::Value *takeDigit(Frame &F, llvm::Value *&Number, llvm::Value *Radix);
 /// Runs \p Body within \p Loops, outermost first.
 void forTiles(Frame &F, llvm::ArrayRef<TileLoop> Loops, Frame::Emit Body);
 
+/// Not zero if the parameters lie in \p Set.
+loopir::Expr testFor(const isl::set &Set);
 /// An i1: whether the parameters lie in \p Set.
 llvm::Value *liesIn(Frame &F, const isl::set &Set);
 llvm::SmallVector<llvm::Value *, 4> countersOf(Frame &F, const Selected &What);
@@ -49,6 +51,8 @@ struct BlockShape {
   bool UsesMatrixUnits = false;
   /// Whether LLVM may unroll its loops.
   bool Unrolls = false;
+  /// No kernel, but a function that the host calls on its pinned buffers.
+  bool IsOnHost = false;
 };
 
 class Launch {
@@ -80,19 +84,26 @@ public:
   /// Element \p Index, an i32, of an array of \p Ty at \p Offset.
   llvm::Value *shared(unsigned Offset, llvm::Type *Ty, llvm::Value *Index);
 
+  /// Deals those of \p Points at which \p What exists to the threads of some
+  /// \p Blocks, among which this one has the number \p Own.
+  void share(const Grid &Points, const Selected &What, llvm::Value *Own,
+             llvm::Value *Blocks, Frame::Emit Run);
+
   /// Ends the kernel, and has the host launch \p Blocks of it.
   void finish(llvm::Value *Blocks);
+  void finishOnHost();
 
   Frame F;
   const BlockShape Shape;
 
 private:
   llvm::Value *addArgument(llvm::Value *OnHost);
+  bool verify();
   llvm::Value *packArguments(unsigned &Count);
 
   /// Loads in the kernel, with the host's values that they stand for.
   llvm::SmallVector<std::pair<llvm::WeakVH, llvm::Value *>> Arguments;
-  llvm::Value *SharedBase;
+  llvm::Value *SharedBase = nullptr;
   unsigned SharedBytes = 0;
 };
 

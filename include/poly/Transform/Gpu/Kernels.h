@@ -9,21 +9,33 @@
 
 #include "poly/Transform/Gpu/Plan.h"
 #include "poly/Transform/Part.h"
+#include "poly/Transform/Stencil.h"
 
 namespace poly::gpu {
 
 std::optional<Step> pointKernel(const Part &P);
+std::optional<Step> hostStep(const Part &P);
 std::optional<Step> reductionKernel(const Part &P);
 std::optional<Step> productKernel(const Part &P);
 
 // In these \p P has the source's rows, and no loop around it.
 
-llvm::Expected<Step> overlappedTiles(const Part &P);
+/// \p Shape is overlapped, split or hexagonal.
+llvm::Expected<Step> streamedTiles(const Part &P, Tiling Shape);
 /// \p Shape is split, hexagonal or diamond.
 llvm::Expected<Step> phasedTiles(const Part &P, Tiling Shape);
+/// Declines unless the fronts of \p P bound a step's values in its first axis.
+llvm::Expected<Stencil> stencilOf(const Part &P);
 /// The statements of a time loop, in an order in which each can run all its
 /// instances of a step at once.
 llvm::Expected<llvm::SmallVector<const Member *>> sweepsOf(const Part &P);
+
+/// The rows that pointKernel() gives to threads, the best coalesced last.
+llvm::SmallVector<RowId> threadRows(const Part &P);
+
+/// Whether \p Array dies, and \p P alone uses it and first writes what it
+/// reads.
+bool ownsArray(const Part &P, ArrayId Array);
 
 /// The pace of \p Stmt with one thread for each point.
 Pace plainPace(const Statement &Stmt);

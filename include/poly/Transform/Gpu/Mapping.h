@@ -8,6 +8,10 @@
 
 namespace poly::gpu {
 
+/// The source's loops, with one row for all those of a depth. Each is shifted
+/// so that neighbouring nests reach an element at the same value.
+Rows alignedRows(const Scop &S);
+
 /// The fastest way found to run \p P. Gives nothing if \p Spent fails.
 std::optional<Step> mapToDevice(const Part &P, const Budget &Spent);
 

@@ -51,8 +51,17 @@ struct PointKernel {
   Nest Body;
 };
 
-/// One block for each result. Its threads fold shares of the depth, and then
-/// their partial results.
+/// Statements that the device cannot compute as the host does. The host runs
+/// them between launches, on its pinned copies of the device's arrays.
+struct HostStep {
+  Nest Body;
+  /// { Array[x] }: the elements that must come from the device, if any, and
+  /// those that go back.
+  std::map<ArrayId, isl::set> Fetched, Returned;
+};
+
+/// Blocks for each result. Their threads fold shares of the depth, and then
+/// their partial results. A second launch folds those of several blocks.
 struct ReductionKernel {
   Selected What;
   Dimensions Results, Depth;
@@ -78,6 +87,15 @@ struct ProductKernel {
     OpId OfRows, OfLanes;
   };
 
+  /// A statement with one instance for each result, which it finds in its
+  /// register.
+  struct Companion {
+    std::shared_ptr<const Statement> Stmt;
+    /// Functions of the product's counters.
+    llvm::SmallVector<isl::pw_aff, 4> Counters;
+    llvm::SmallVector<OpId, 2> OnResult;
+  };
+
   /// Whether it exists does not depend on the depth.
   Selected What;
   Dimensions Batch, Depth;
@@ -86,6 +104,9 @@ struct ProductKernel {
   /// The side of a thread's square.
   unsigned Square = 8;
   std::optional<Matrix> OnMatrixUnits;
+  std::vector<Companion> Before, After;
+  /// If not, no other kernel needs the results.
+  bool IsInMemory = true;
 };
 
 /// One phase of split, hexagonal or diamond tiles. A block runs a tile, step by
@@ -102,10 +123,10 @@ struct PhaseKernel {
   std::vector<Sweep> Sweeps;
 };
 
-/// A whole time loop in overlapped tiles. A block walks along the first axis of
-/// the grid, and takes each plane through all stages of several steps while it
-/// is in registers. Halos are computed by both neighbours, so a launch writes
-/// to the twins of the arrays that it reads.
+/// A whole time loop in time tiles. A block walks along the first axis of the
+/// grid, and takes each plane through all stages of several steps while it is
+/// in registers. Overlapped tiles both compute their halos, so a launch writes
+/// to the twins of the arrays that it reads. Other tiles work in place.
 struct StreamKernel {
   /// Plane, row and column. A grid of two dimensions has no rows, and one of
   /// one dimension no planes either.
@@ -115,6 +136,8 @@ struct StreamKernel {
   /// A box of cells. Its ends are defined for all parameters.
   struct Area {
     llvm::SmallVector<isl::pw_aff, 3> First, Last;
+    /// A border or a point, which most blocks never meet.
+    bool IsThin = false;
   };
   /// The grid in an array at constant leading subscripts.
   struct Field {
@@ -152,6 +175,23 @@ struct StreamKernel {
     std::map<OpId, VersionId> Makes;
   };
 
+  struct Span {
+    int First = 0, Length = 0;
+  };
+  /// A tile along one dimension. Its spans count from its first cell.
+  struct Profile {
+    int FirstCell = 0;
+    llvm::SmallVector<Span, 12> Stages;
+    /// The cells whose values no other tile makes or uses in these steps.
+    Span Core;
+  };
+  /// The tiles of one dimension, which run in one phase or in two.
+  struct Cut {
+    llvm::SmallVector<Profile, 2> Phases;
+    /// To the next tile of the phase, and to the same tile of the next band.
+    int Spacing = 0, Drift = 0;
+  };
+
   /// A word has a bit for each lag below this.
   static constexpr int MaxLag = 32;
   static constexpr llvm::StringLiteral StepName = "_step";
@@ -164,7 +204,12 @@ struct StreamKernel {
   }
 
   isl::set Time;
-  unsigned Rank = 0, Steps = 0;
+  /// A tile spans so many Steps, and the next band starts Advance steps later.
+  unsigned Rank = 0, Steps = 0, Advance = 0;
+  /// One for each dimension, or none if the tiles overlap.
+  llvm::SmallVector<Cut, 3> Cuts;
+  /// Lower tiles for the steps that are left over, if there are any.
+  std::shared_ptr<const StreamKernel> Rest;
   std::vector<Area> Areas;
   std::vector<Field> Fields;
   std::vector<Version> Versions;
@@ -175,17 +220,19 @@ struct StreamKernel {
   Cell Reach{};
   /// Two copies in shared memory save one of a plane's two barriers.
   unsigned SharedCopies = 2;
+  /// The planes of a tile that does not overlap.
+  int Planes = 0;
 
   llvm::Type *typeOf(VersionId V) const { return Fields[Versions[V].Field].Ty; }
   /// What is stored of a scratch field, no block loads.
   bool needsTwin(ArrayId Array) const {
-    return llvm::any_of(Fields, [&](const Field &F) {
-      return F.Array == Array && !F.Writers.empty() && !F.IsScratch;
-    });
+    return Cuts.empty() && llvm::any_of(Fields, [&](const Field &F) {
+             return F.Array == Array && !F.Writers.empty() && !F.IsScratch;
+           });
   }
   int tile(unsigned Axis) const { return Threads[Axis] * Patch[Axis]; }
   int interior(unsigned Axis) const {
-    return tile(Axis) - Before[Axis] - After[Axis];
+    return Axis ? tile(Axis) - Before[Axis] - After[Axis] : Planes;
   }
   /// In shared memory each cell of the patch has a plane, with an element for
   /// each thread. Threads at the edge read garbage from the padding around it.
@@ -203,14 +250,16 @@ struct Load {
 };
 
 struct Step {
-  std::variant<Sequence, HostLoop, PointKernel, ReductionKernel, ProductKernel,
-               PhaseKernel, StreamKernel>
+  std::variant<Sequence, HostLoop, HostStep, PointKernel, ReductionKernel,
+               ProductKernel, PhaseKernel, StreamKernel>
       Node;
   std::vector<Step> Children;
   /// Of this step and all inside it.
   std::optional<Load> Work;
   /// The elements of Local arrays that pass between the kernels inside.
   std::map<ArrayId, isl::set> Temporaries;
+  /// Arrays that die in the region, and never leave this kernel's registers.
+  llvm::SmallVector<ArrayId, 2> InRegisters;
   /// At nominal sizes.
   double Seconds = 0;
 
@@ -228,10 +277,15 @@ struct Plan {
   /// For each array with a buffer on the device. Of a temporary only Possible
   /// holds anything.
   std::map<ArrayId, ArrayFootprint> Footprints;
+  /// Temporaries that start as zeros.
+  llvm::SmallVector<ArrayId, 2> Cleared;
   Step Root;
   /// A first test. The run-time library then weighs the copies and launches.
   SizeTest Size;
   Tiling Shape = Tiling::None;
+  /// { : parameters }: where some time tile has two steps. Null without any.
+  isl::set SpansSteps;
+  bool UsesHost = false;
   std::string Summary;
   /// Requests that were not met, and why.
   std::vector<std::string> Notes;

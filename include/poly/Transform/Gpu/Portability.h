@@ -3,14 +3,19 @@
 #ifndef POLY_TRANSFORM_GPU_PORTABILITY_H
 #define POLY_TRANSFORM_GPU_PORTABILITY_H
 
-#include "poly/Analysis/Scop.h"
-#include "poly/Support/Machine.h"
+#include "poly/Transform/Part.h"
 
 namespace poly::gpu {
 
-/// The same program on dense arrays of the device. Declines if a type, a call
-/// or an access cannot go there.
-llvm::Expected<Scop> portToDevice(const Scop &S, const Machine &Host);
+/// The same program on dense arrays of the device. Declines if an access cannot
+/// go there.
+llvm::Expected<Scop> portToDevice(const Scop &S);
+
+/// Says why the device would not compute \p Stmt as the host does.
+llvm::Error checkArithmetic(const Scop &S, const Statement &Stmt,
+                            const Machine &Host);
+/// Whether that is so of some statement of \p P.
+bool needsHost(const Part &P);
 
 /// Gives array \p Id of \p Device dense storage, whose place is an input.
 void storeOnDevice(Scop &Device, ArrayId Id);

@@ -1,12 +1,11 @@
-//===- Overlapped.cpp - Time tiles that stream through registers ----------===//
+//===- Streams.cpp - Time tiles that stream through registers -------------===//
 //
 // The statements of several steps form a chain of stages, each of which makes
-// new versions of some fields from older ones. A stage trails those that it
-// reads by enough planes that their values are ready, and by one more where a
-// value comes from another thread. So one barrier serves a plane of all stages.
+// new versions of some fields from older ones.
 //
 //===----------------------------------------------------------------------===//
 
+#include "poly/Transform/Gpu/Streams.h"
 #include "poly/Support/Decline.h"
 #include "poly/Support/IslUtils.h"
 #include "poly/Transform/Gpu/Kernels.h"
@@ -44,7 +43,7 @@ struct Sweep {
 
 class Streamer {
 public:
-  explicit Streamer(const Part &P) : P(P), S(P.env().S) {}
+  Streamer(const Part &P, Tiling Shape) : P(P), S(P.env().S), Shape(Shape) {}
 
   Expected<Step> run();
 
@@ -55,9 +54,14 @@ private:
   Error findAccesses(Sweep &W);
   StreamKernel chain(unsigned Steps) const;
   void findScratch(StreamKernel &K) const;
+  Error findFronts();
+  std::optional<StreamKernel> withSteps(unsigned Steps, Room Size) const;
+  std::optional<StreamKernel> tallest() const;
 
   const Part &P;
   const Scop &S;
+  Tiling Shape;
+  SmallVector<GridAxis, 3> Axes;
   /// What all heights of tile share.
   StreamKernel Common;
   int64_t FirstStep = 0;
@@ -71,13 +75,14 @@ private:
 
 } // namespace
 
-static bool isSideways(const Cell &Offset) { return Offset[1] || Offset[2]; }
-
 Error Streamer::orderSweeps() {
   Expected<SmallVector<const Member *>> Ordered = sweepsOf(P);
   if (!Ordered)
     return Ordered.takeError();
-  Common.Time = boxAround(P.values(*firstCarrier(P)));
+  Common.Time = valuesOf(P.lead().Instances, 0);
+  for (const Member &M : P.members())
+    Common.Time = Common.Time.unite(valuesOf(M.Instances, 0));
+  Common.Time = boxAround(withoutDivisions(Common.Time.coalesce()));
   Common.Rank = P.lead().Axes.size() - 1;
   std::optional<int64_t> First = toInteger(Common.Time.dim_min_val(0));
   if (!First || First != toInteger(Common.Time.lexmin().dim_max_val(0)) ||
@@ -120,6 +125,7 @@ Error Streamer::findArea(Sweep &W) {
     isl::pw_aff Place = dimensionOf(Box.space(), Dimension + 1);
     Box = Box.intersect(Place.ge_set(First.insert_domain(Box.space())))
               .intersect(Place.le_set(Last.insert_domain(Box.space())));
+    Ends.IsThin |= holds(First.ne_set(Last).is_empty());
     // Where there are no cells, the ends are one and zero.
     isl::pw_aff Zero = constantOn(First.domain_space(), 0);
     Ends.First.push_back(
@@ -208,7 +214,7 @@ Error Streamer::findAccesses(Sweep &W) {
 
 StreamKernel Streamer::chain(unsigned Steps) const {
   StreamKernel K = Common;
-  K.Steps = Steps;
+  K.Steps = K.Advance = Steps;
   auto FieldOf = [&](const Op &O, ArrayRef<int64_t> Level) {
     for (auto [Id, Known] : enumerate(K.Fields))
       if (Known.Array == O.Array && ArrayRef(Known.Level) == Level)
@@ -254,91 +260,60 @@ void Streamer::findScratch(StreamKernel &K) const {
   }
 }
 
-/// Sets the lags and the halos.
-static void schedulePlanes(StreamKernel &K) {
-  auto IsLoaded = [&](VersionId V) {
-    return K.Fields[K.Versions[V].Field].Initial == V;
+/// Tiles that do not overlap are cut along the fronts, on every axis.
+Error Streamer::findFronts() {
+  Expected<Stencil> Grid = stencilOf(P);
+  if (!Grid)
+    return Grid.takeError();
+  auto LiesOnCells = [&](const GridAxis &A) {
+    return A.Behind && all_of(Sweeps, [&](const Sweep &W) {
+             ArrayRef<Subscript> Stored = W.M->Stmt->Ops.back().Subscripts;
+             return constantValue(A.Places.at(W.M->Id).sub(
+                        Stored.take_back(Common.Rank)[A.Dimension].Affine)) ==
+                    0;
+           });
   };
-  for (const StreamKernel::Field &F : K.Fields)
-    K.Versions[F.Initial].Lag = INT_MAX;
-  std::vector<std::pair<Cell, Cell>> Halos(K.Versions.size());
-
-  for (StreamKernel::Stage &Each : K.Stages) {
-    Cell Before{}, After{};
-    for (const auto &[V, Offset] : make_second_range(Each.Uses)) {
-      if (!IsLoaded(V))
-        Each.Lag = std::max(Each.Lag,
-                            K.Versions[V].Lag + Offset[0] + isSideways(Offset));
-      for (unsigned Axis : seq(3U)) {
-        Before[Axis] =
-            std::max(Before[Axis], Halos[V].first[Axis] - Offset[Axis]);
-        After[Axis] =
-            std::max(After[Axis], Halos[V].second[Axis] + Offset[Axis]);
-        K.Before[Axis] = std::max(K.Before[Axis], Before[Axis]);
-        K.After[Axis] = std::max(K.After[Axis], After[Axis]);
-      }
-    }
-    // A load starts one plane early, which hides its latency.
-    for (const auto &[V, Offset] : make_second_range(Each.Uses))
-      if (IsLoaded(V))
-        K.Versions[V].Lag =
-            std::min(K.Versions[V].Lag, Each.Lag - Offset[0] - 1);
-    for (VersionId Made : make_second_range(Each.Makes)) {
-      K.Versions[Made].Lag = Each.Lag;
-      Halos[Made] = {Before, After};
-    }
-  }
-
-  for (const StreamKernel::Stage &Each : K.Stages)
-    for (const auto &[V, Offset] : make_second_range(Each.Uses))
-      if (StreamKernel::Version &Read = K.Versions[V]; isSideways(Offset))
-        Read.HaloAge = std::min(Read.HaloAge.value_or(INT_MAX),
-                                Each.Lag - Offset[0] - Read.Lag);
+  if (Grid->Rank != Common.Rank || Grid->Axes.size() != Common.Rank ||
+      !all_of(Grid->Axes, LiesOnCells))
+    return decline("a step's values travel any distance along some axis");
+  Axes = std::move(Grid->Axes);
+  return Error::success();
 }
 
-/// The 32-bit registers that hold a thread's planes from one to the next.
-static uint64_t carriedRegisters(const StreamKernel &K) {
-  // For a version, a row and a column: the planes that are kept.
-  std::map<std::tuple<VersionId, int, int>, int> Kept;
-  for (const StreamKernel::Stage &Each : K.Stages)
-    for (const auto &[V, Offset] : make_second_range(Each.Uses))
-      for (int Row : seq(Offset[1], Offset[1] + K.Patch[1])) {
-        int Age = Each.Lag - Offset[0] - K.Versions[V].Lag;
-        if (Offset[2] || Row < 0 || Row >= K.Patch[1])
-          Age -= *K.Versions[V].HaloAge;
-        int &Planes = Kept[{V, Row, Offset[2]}];
-        Planes = std::max(Planes, Age);
-      }
-  uint64_t Registers = 0;
-  for (const auto &[Column, Planes] : Kept)
-    Registers +=
-        Planes * divideCeil(sizeInBytes(K.typeOf(std::get<0>(Column))), 4);
-  return Registers;
+std::optional<StreamKernel> Streamer::withSteps(unsigned Steps,
+                                                Room Size) const {
+  StreamKernel K = chain(Steps);
+  SmallVector<StatementId> Order;
+  for (const Sweep &W : Sweeps)
+    Order.push_back(W.M->Id);
+  if (!fitBlock(K, Shape, Size) ||
+      (Shape != Tiling::Overlapped && !cutStream(K, Axes, Order, Shape)))
+    return std::nullopt;
+  findScratch(K);
+  return K;
 }
 
-/// Shapes the block. Gives false if a thread's registers or the block's shared
-/// memory would not do, or if most of the tile would be halo.
-static bool fitBlock(StreamKernel &K) {
-  K.Threads = K.Rank == 3 ? Cell{1, 16, 32} : Cell{1, 1, 256};
-  K.Patch = {1, K.Rank == 3 ? 3 : 1, 1};
-  for (const StreamKernel::Stage &Each : K.Stages)
-    for (const StreamKernel::Use &Read : make_second_range(Each.Uses))
-      for (unsigned Axis : {1, 2})
-        K.Reach[Axis] = std::max(
-            K.Reach[Axis],
-            divideCeilSigned(std::abs(Read.Offset[Axis]), K.Patch[Axis]));
+std::optional<StreamKernel> Streamer::tallest() const {
+  // Both halves of a hexagon start on the same time level.
+  unsigned Granule = Period * (Shape == Tiling::Hexagonal ? 2 : 1);
+  unsigned Most =
+      std::max<size_t>(1, MaxStages / Sweeps.size() / Granule) * Granule;
+  for (Room Size : {Room::Ample, Room::Tight})
+    for (unsigned Steps = Most; Steps > 1; Steps -= Granule)
+      if (std::optional<StreamKernel> K = withSteps(Steps, Size))
+        return K;
+  // The sweeps of one step may still share their planes.
+  if (Shape == Tiling::Overlapped && Period == 1 && Sweeps.size() > 1)
+    return withSteps(1, Room::Ample);
+  return std::nullopt;
+}
 
-  uint64_t SharedBytes = 0;
-  for (auto [Id, V] : enumerate(K.Versions))
-    if (V.HaloAge)
-      SharedBytes +=
-          K.Patch[1] * alignTo(sizeInBytes(K.typeOf(Id)) * K.sharedPlane(), 16);
-  K.SharedCopies = 2 * SharedBytes <= MaxSharedBytes / 2 ? 2 : 1;
-  return all_of(K.Versions,
-                [](const auto &V) { return V.Lag < StreamKernel::MaxLag; }) &&
-         SharedBytes <= MaxSharedBytes &&
-         carriedRegisters(K) <= (K.Rank == 3 ? 60 : 64) && K.interior(1) > 0 &&
-         2 * K.interior(1) * K.interior(2) >= K.tile(1) * K.tile(2);
+static bool mixesTypes(const StreamKernel &K) {
+  return any_of(K.Stages, [&](const StreamKernel::Stage &Each) {
+    return any_of(Each.Uses, [&](const auto &Used) {
+      return Each.Stmt->Ops[Used.first].Ty != K.typeOf(Used.second.Version);
+    });
+  });
 }
 
 Expected<Step> Streamer::run() {
@@ -351,27 +326,26 @@ Expected<Step> Streamer::run() {
       return E;
   }
 
-  unsigned Most =
-      std::max<size_t>(1, MaxStages / Sweeps.size() / Period) * Period;
-  for (unsigned Steps = Most; Steps && Steps * Sweeps.size() > 1;
-       Steps -= Period) {
-    StreamKernel K = chain(Steps);
-    if (any_of(K.Stages, [&](const StreamKernel::Stage &Each) {
-          return any_of(Each.Uses, [&](const auto &Used) {
-            return Each.Stmt->Ops[Used.first].Ty !=
-                   K.typeOf(Used.second.Version);
-          });
-        }))
-      return decline("a grid is accessed as more than one type");
-    schedulePlanes(K);
-    if (!fitBlock(K))
-      continue;
-    findScratch(K);
-    Step Mapped{std::move(K)};
-    weighTimeLoop(Mapped, P);
-    return Mapped;
-  }
-  return decline("the planes of two sweeps do not fit in the registers");
+  if (Shape != Tiling::Overlapped)
+    if (Error E = findFronts())
+      return E;
+
+  if (mixesTypes(chain(Period)))
+    return decline("a grid is accessed as more than one type");
+  std::optional<StreamKernel> K = tallest();
+  if (!K)
+    return decline("the planes of two steps do not fit in the registers");
+
+  // A stage takes as long whether its step exists or not.
+  unsigned Lower = alignTo(std::max(2U, K->Steps / 3), Period);
+  if (Shape == Tiling::Overlapped && 2 * Lower <= K->Steps)
+    if (std::optional<StreamKernel> Rest = withSteps(Lower, Room::Ample))
+      K->Rest = std::make_shared<StreamKernel>(std::move(*Rest));
+  Step Mapped{std::move(*K)};
+  weighTimeLoop(Mapped, P);
+  return Mapped;
 }
 
-Expected<Step> gpu::overlappedTiles(const Part &P) { return Streamer(P).run(); }
+Expected<Step> gpu::streamedTiles(const Part &P, Tiling Shape) {
+  return Streamer(P, Shape).run();
+}
