@@ -82,11 +82,27 @@ static isl::set valuesOn(const isl::pw_aff &Function, const isl::set &Domain) {
   return isl::map::from_pw_aff(Function).intersect_domain(Domain).range();
 }
 
+/// Dropping a division can loosen a bound by a constant, as for every other
+/// column from a start that changes with the row. This takes that back.
+static isl::set tightHull(const isl::set &Values) {
+  isl::set Hull = isl::set::empty(Values.space());
+  for (const isl::basic_set &Exact : disjuncts(Values)) {
+    isl::set Loose = withoutDivisions(Exact);
+    if (isl_basic_set_dim(Exact.get(), isl_dim_div) > 0)
+      for (const isl::basic_set &Convex : disjuncts(Loose))
+        for (const isl::aff &Bound : inequalities(Convex))
+          if (involvesDimension(Bound, 0))
+            Loose = Loose.intersect(whereNonNegative(
+                Bound.add_constant(-lowestValue(Bound, Exact).value_or(0))));
+    Hull = Hull.unite(Loose);
+  }
+  return Hull;
+}
+
 std::pair<isl::pw_aff, isl::pw_aff> poly::extremes(const isl::pw_aff &Function,
                                                    const isl::set &Domain) {
   isl::map Values =
-      isl::map::from_range(withoutDivisions(valuesOn(Function, Domain)))
-          .coalesce();
+      isl::map::from_range(tightHull(valuesOn(Function, Domain))).coalesce();
   return {Values.dim_min(0).coalesce(), Values.dim_max(0).coalesce()};
 }
 

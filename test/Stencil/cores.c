@@ -52,7 +52,7 @@ KERNEL void rewritten(int steps, int n, int *u, int *v) {
 }
 
 // No register knows what a conditional store has left.
-// CHECK: of steps1_rows2_S0,
+// CHECK: of steps1_rows2_S0{{$}}
 // CHECK: of steps1_rows2_S1,
 KERNEL void masked(int steps, int m, int n, int open[m][n], double u[m][n], double v[m][n]) {
   for (int t = 0; t < steps; t++) {
