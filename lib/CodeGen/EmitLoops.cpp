@@ -50,6 +50,13 @@ void poly::forTiles(Frame &F, ArrayRef<Tiles> Loops, Frame::Emit Body) {
   });
 }
 
+/// Whether \p C is like a histogram's body, which gains only from unrolling.
+static bool scatters(const Code &C) {
+  const auto *R = std::get_if<Run>(&C.Node);
+  return R && any_of(R->What.Stmt->Ops.back().Subscripts,
+                     [](const Subscript &Sub) { return Sub.Computed; });
+}
+
 namespace {
 
 struct Emitter {
@@ -73,11 +80,16 @@ struct Emitter {
   void operator()(const For &L) {
     const auto *Row = std::get_if<VectorFor>(&Children[0].Node);
     Value *First = Row ? emitDiagonals(F, L, *Row) : F.index(L.First);
-    F.forEach({First, F.index(L.Last)}, F.index(L.Step), [&](Value *At) {
+    Interval Values{First, F.index(L.Last)};
+    auto Step = [&](Value *At) {
       Frame::Scope Names(F);
       Names.bind(L.Iterator, At);
       emit(F, Children[0], Intercept);
-    });
+    };
+    if (scatters(Children[0]))
+      F.forEachAsWritten(Values, F.index(L.Step), Step);
+    else
+      F.forEach(Values, F.index(L.Step), Step);
   }
 
   void operator()(const Run &R) {

@@ -265,19 +265,18 @@ void StripEmitter::emitSteps(const SourceLoop &L, Interval Values, Value *Last,
         Held[{&R, Id, Vector}] = Slot;
   });
 
-  BasicBlock *Latch = nullptr;
-  F.forEach(Values, F.constant(1), [&](Value *At) {
+  auto Step = [&](Value *At) {
     Frame::Scope Names(F);
     Names.bind(Name, At);
     if (L.Segment && Current.Width > 1)
       for (const Run *R : Certain)
         prefetchRows(*R, L.Counter, Last);
     emitCode(Body);
-    Latch = F.B.GetInsertBlock();
-  });
-  // LLVM may do to such a loop what it would have done to the original.
-  if (Latch && !Current.First)
-    Latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+  };
+  if (Current.First)
+    F.forEach(Values, F.constant(1), Step);
+  else
+    F.forEachAsWritten(Values, F.constant(1), Step);
 
   ForHeld([&](const Run &R, OpId Store, unsigned Vector, BodyEmitter &Copy) {
     Copy.store(Store, F.read(Held.at({&R, Store, Vector})), nullptr);

@@ -249,6 +249,17 @@ Value *Frame::forEach(Interval Values, Value *Step,
   return B.CreateLoad(B.getInt64Ty(), Next);
 }
 
+void Frame::forEachAsWritten(Interval Values, Value *Step,
+                             function_ref<void(Value *)> Body) {
+  BasicBlock *Latch = nullptr;
+  forEach(Values, Step, [&](Value *At) {
+    Body(At);
+    Latch = B.GetInsertBlock();
+  });
+  if (Latch)
+    Latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+}
+
 void Frame::repeat(function_ref<Value *()> Body) {
   BasicBlock *Header = block("loop");
   B.CreateBr(Header);

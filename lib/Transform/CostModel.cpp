@@ -8,7 +8,6 @@ using namespace poly;
 
 /// The cycles that a line costs when the first, and the second, cache lacks it.
 static constexpr double MissCycles[] = {1, 10};
-static constexpr double NominalThreads = 4;
 static constexpr double WavefrontEfficiency = 0.7;
 /// Most of it is data that moves between the cores' caches.
 static constexpr double ForkCycles = 40000;

@@ -308,17 +308,21 @@ static std::optional<unsigned> partBits(const Statement &Stmt, const Machine &M,
   return std::nullopt;
 }
 
+/// Whether \p Stmt is the only statement in its loop over \p Counter.
+static bool isAlone(const Scop &S, const Statement &Stmt, unsigned Counter) {
+  return count_if(S.Statements, [&](const Statement &Other) {
+           return ArrayRef(Other.Position).take_front(Counter + 1) ==
+                  ArrayRef(Stmt.Position).take_front(Counter + 1);
+         }) == 1;
+}
+
 /// The loop over \p Counter, if it holds only statement \p Id and the loops
 /// inside it do not depend on it.
 static std::optional<SumLoop> loopAt(const Scop &S, StatementId Id,
                                      unsigned Counter) {
   const Statement &Stmt = S.Statements[Id];
   SmallVector<isl::basic_set, 2> Convex = disjuncts(Stmt.Domain);
-  if (Convex.size() != 1 ||
-      count_if(S.Statements, [&](const Statement &Other) {
-        return ArrayRef(Other.Position).take_front(Counter + 1) ==
-               ArrayRef(Stmt.Position).take_front(Counter + 1);
-      }) > 1)
+  if (Convex.size() != 1 || !isAlone(S, Stmt, Counter))
     return std::nullopt;
   SumLoop Loop{Counter};
   isl::aff Own = dimensionOf(Stmt.Domain.space(), Counter);
@@ -421,8 +425,12 @@ std::optional<SumLoop> GroupFinder::bestLoop(ArrayRef<Product> Terms) const {
   return std::nullopt;
 }
 
-/// Puts \p Rest in a loop of its own, after statement \p Id's over \p Counter.
-static void addRest(Scop &S, StatementId Id, Statement Rest, unsigned Counter) {
+/// Puts \p Rest in a nest of its own, after the loops that hold only statement
+/// \p Id.
+static void addRest(Scop &S, StatementId Id, Statement Rest) {
+  unsigned Counter = 0;
+  while (!isAlone(S, Rest, Counter))
+    ++Counter;
   for (Statement &Later : drop_begin(S.Statements, Id + 1))
     if (Later.depth() >= Counter &&
         ArrayRef(Later.Position).take_front(Counter) ==
@@ -485,7 +493,7 @@ static void groupSteps(Scop &S, StatementId Id, const Machine &M) {
                            .sub(Loop->First)
                            .sub(Done)));
   if (!holds(Old.Domain.intersect_params(S.Context).is_empty()))
-    addRest(S, Id, std::move(Old), Loop->Counter);
+    addRest(S, Id, std::move(Old));
 }
 
 void poly::formDotProducts(Scop &S, const Machine &M) {

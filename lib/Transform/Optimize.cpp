@@ -4,6 +4,7 @@
 #include "poly/Analysis/DeadIterations.h"
 #include "poly/Support/Decline.h"
 #include "poly/Transform/Colours.h"
+#include "poly/Transform/CostModel.h"
 #include "poly/Transform/Describe.h"
 #include "poly/Transform/DotProducts.h"
 #include "poly/Transform/Fusion.h"
@@ -57,6 +58,14 @@ static Expected<Plan> finish(Plan P, const Options &Opts, bool IsFused,
   return P;
 }
 
+/// Whether one thread would run the source's reductions again, and no faster.
+static bool gainsOnlyFromPartials(const Nest &Root, double Gain) {
+  return Gain < NominalThreads * MinimumGain &&
+         Root.contains([](const Nest &N) {
+           return N.as<Team>() && !N.as<Team>()->Partials.empty();
+         });
+}
+
 Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts,
                               bool HasSource, Consultation *User) {
   if (!S.Segments.empty())
@@ -96,6 +105,7 @@ Expected<Plan> poly::optimize(Scop S, const Machine &M, const Options &Opts,
   if (MustGain) {
     Budget Spent(P.Source.ctx(), Opts.Budget);
     P.Size = sizeTestFor(P.Source, P.Root, Gain);
+    P.Size.NeedsThreads = gainsOnlyFromPartials(P.Root, Gain);
     if (Error E = Spent.check("counting the iterations"))
       return E;
   }

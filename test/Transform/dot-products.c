@@ -1,7 +1,6 @@
 // Narrow products are summed two or four at a time, whatever their signs.
 //
 // RUN: %compare %small-caches | FileCheck %s --check-prefix=TRACE
-// RUN: %if x86 %{ %compare -march=x86-64 -DFEW %}
 //
 // DEFINE: %{assembly} = %cc -DFEW -S -o - %s --poly-force -ffreestanding -DNO_HARNESS
 // RUN: %{assembly} --target=x86_64-linux-gnu -march=x86-64-v3 \
@@ -13,6 +12,19 @@
 // RUN: %{assembly} --target=aarch64-linux-gnu -mcpu=neoverse-n1 \
 // RUN:   | FileCheck %s -DBYTES=udot -DSIGNED=sdot -DHALVES=smlal
 //
+// The other processors' code runs here too, with a model of their instructions.
+// DEFINE: %{target} =
+// DEFINE: %{emulate} = %cc %{target} -ffreestanding -DNO_HARNESS -mprefer-vector-width=128 \
+// DEFINE:   --poly-force -S -emit-llvm -o - %s | sed -E -f %S/Inputs/dots.sed > %t.ll && \
+// DEFINE:   grep -q model_ %t.ll && clang -w %t.ll %t.o %S/Inputs/dots.c -o %t && \
+// DEFINE:   %t | diff - %t.expected
+// RUN: clang -c %harness %s -o %t.o && clang %t.o -o %t && %t > %t.expected
+// RUN: llvm-objcopy --weaken %t.o
+// REDEFINE: %{target} = --target=x86_64-linux-gnu -march=alderlake
+// RUN: %{emulate}
+// REDEFINE: %{target} = --target=aarch64-linux-gnu -mcpu=neoverse-n1
+// RUN: %{emulate}
+//
 // CHECK-LABEL: {{^}}u8_u8.poly:
 // CHECK: [[BYTES]]
 // CHECK-LABEL: {{^}}s8_u8.poly:
@@ -22,6 +34,7 @@
 #include <stdint.h>
 #ifdef NO_HARNESS
 #define KERNEL
+#define NOINLINE
 #else
 #define SIZES 0, 1, 2, 4, 7, 70
 #include "harness.h"

@@ -86,6 +86,9 @@ public:
   /// Gives the first value that it did not run for.
   llvm::Value *forEach(Interval Values, llvm::Value *Step,
                        llvm::function_ref<void(llvm::Value *)> Body);
+  /// The same for a loop that LLVM may unroll or vectorize like the original.
+  void forEachAsWritten(Interval Values, llvm::Value *Step,
+                        llvm::function_ref<void(llvm::Value *)> Body);
   /// Runs \p Body until it gives false.
   void repeat(llvm::function_ref<llvm::Value *()> Body);
 

@@ -7,6 +7,8 @@
 
 namespace poly {
 
+constexpr double NominalThreads = 4;
+
 /// The cache lines that one execution of \p P touches, at nominal sizes.
 double cacheLines(const Part &P);
 
