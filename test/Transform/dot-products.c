@@ -2,7 +2,7 @@
 //
 // RUN: %compare %small-caches | FileCheck %s --check-prefix=TRACE
 //
-// DEFINE: %{assembly} = %cc -DFEW -S -o - %s --poly-force -ffreestanding -DNO_HARNESS
+// DEFINE: %{assembly} = %cc -DFEW -S -o - %s --poly-force -nostdlibinc -DNO_HARNESS
 // RUN: %{assembly} --target=x86_64-linux-gnu -march=x86-64-v3 \
 // RUN:   | FileCheck %s -DBYTES=vpmaddwd -DSIGNED=vpmaddwd -DHALVES=vpmaddwd
 // RUN: %{assembly} --target=x86_64-linux-gnu -march=alderlake \
@@ -14,7 +14,7 @@
 //
 // The other processors' code runs here too, with a model of their instructions.
 // DEFINE: %{target} =
-// DEFINE: %{emulate} = %cc %{target} -ffreestanding -DNO_HARNESS -mprefer-vector-width=128 \
+// DEFINE: %{emulate} = %cc %{target} -nostdlibinc -DNO_HARNESS -mprefer-vector-width=128 \
 // DEFINE:   --poly-force -S -emit-llvm -o - %s | sed -E -f %S/Inputs/dots.sed > %t.ll && \
 // DEFINE:   grep -q model_ %t.ll && clang -w %t.ll %t.o %S/Inputs/dots.c -o %t && \
 // DEFINE:   %t | diff - %t.expected
