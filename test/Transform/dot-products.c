@@ -22,7 +22,7 @@
 // RUN: llvm-objcopy --weaken %t.o
 // REDEFINE: %{target} = --target=x86_64-linux-gnu -march=alderlake
 // RUN: %{emulate}
-// REDEFINE: %{target} = --target=aarch64-linux-gnu -mcpu=neoverse-n1
+// REDEFINE: %{target} = --target=aarch64-linux-gnu -mcpu=neoverse-n1 -fno-vectorize
 // RUN: %{emulate}
 //
 // CHECK-LABEL: {{^}}u8_u8.poly:
