@@ -14,5 +14,5 @@ linalg.ll: product.mlir
 	mlir-translate$(LLVM) --mlir-to-llvmir lowered.mlir -o $@
 
 linalg.o: linalg.ll
-	poly-opt $(MACHINE) -passes='function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,loop-rotate),poly' $< -o linalg.bc
+	poly-opt $(MACHINE) -passes=poly $< -o linalg.bc
 	$(CC) -O3 -march=native -c linalg.bc -o $@

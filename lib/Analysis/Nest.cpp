@@ -3,6 +3,7 @@
 #include "Nest.h"
 #include "poly/Support/Decline.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
@@ -70,6 +71,12 @@ Point Nest::pointOn(const Edge &E, const Block &To) const {
 }
 
 Value *Nest::resolve(Value *V) const {
+  // IR that no pass has cleaned takes a descriptor apart at every access.
+  if (auto *Part = dyn_cast<ExtractValueInst>(V))
+    if (Value *Put =
+            FindInsertedValue(Part->getAggregateOperand(), Part->getIndices());
+        Put && !definer(Put) && !definer(Part->getAggregateOperand()))
+      return Put;
   const auto *Phi = dyn_cast<PHINode>(V);
   const Block *B = definer(V);
   if (!Phi || !B || B->isHeader())

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
@@ -71,17 +72,20 @@ YamlNode TreeBuilder::build(yaml::Node *Node, unsigned Depth) {
   return Tree;
 }
 
-/// The parser's own message for this would be "unrecognized character".
-static unsigned firstTabbedLine(StringRef Text) {
+/// These look like spaces, and the parser's messages would not name them.
+static Error checkSpaces(StringRef Text) {
   for (unsigned Line = 1; !Text.empty(); ++Line) {
     StringRef First;
     std::tie(First, Text) = Text.split('\n');
-    StringRef Content = First.ltrim();
-    if (!Content.empty() && !Content.starts_with('#') &&
-        First.drop_back(Content.size()).contains('\t'))
-      return Line;
+    First = First.split('#').first.rtrim();
+    if (First.take_while(isSpace).contains('\t'))
+      return badSchedule(Line,
+                         "YAML is indented with spaces, and not with tabs");
+    if (First.contains("\u00A0"))
+      return badSchedule(Line,
+                         "this line has a no-break space; use a plain one");
   }
-  return 0;
+  return Error::success();
 }
 
 Expected<YamlNode> poly::parseYaml(StringRef Bytes) {
@@ -89,8 +93,8 @@ Expected<YamlNode> poly::parseYaml(StringRef Bytes) {
   ArrayRef<char> Raw(Bytes.data(), Bytes.size());
   if (!hasUTF16ByteOrderMark(Raw) || !convertUTF16ToUTF8String(Raw, Text))
     Text = Bytes.str();
-  if (unsigned Line = firstTabbedLine(Text))
-    return badSchedule(Line, "YAML is indented with spaces, and not with tabs");
+  if (Error Fault = checkSpaces(Text))
+    return Fault;
 
   TreeBuilder Builder;
   Builder.Sources.setDiagHandler(

@@ -71,6 +71,8 @@ TEST(ScheduleFile, FaultsHaveTheirLine) {
   EXPECT_EQ(faultIn("pack: true\n    PACK: no"), "5: 'PACK' is given twice");
   EXPECT_EQ(faultIn("pack: true\n\tshape: rect"),
             "5: YAML is indented with spaces, and not with tabs");
+  EXPECT_EQ(faultIn("pack:\u00A0true"),
+            "4: this line has a no-break space; use a plain one");
   EXPECT_EQ(faultIn("loops: [i, I]"), "4: two loops are named 'i'");
   EXPECT_EQ(faultIn("distribute: [S0]\n    pack: true"),
             "5: 'pack' must be indented under a nest of 'distribute'");
