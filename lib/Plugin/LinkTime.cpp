@@ -22,7 +22,8 @@ void poly::recordOptions(Module &M, const Options &Opts) {
       Lasting.push_back(Argument.str());
   if (SmallString<128> Path(Opts.ScheduleFile); !Path.empty()) {
     // Failing that, the link may still run in this folder.
-    (void)sys::fs::make_absolute(Path);
+    if (sys::fs::make_absolute(Path))
+      Path = Opts.ScheduleFile;
     Lasting.push_back(("--poly-schedule=" + Path).str());
   }
   if (Lasting.empty())

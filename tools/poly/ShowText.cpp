@@ -19,7 +19,8 @@ std::vector<SourceLine> poly::sourceOf(const NestReport &Nest) {
     return Lines;
   int64_t Number = 0;
   for (StringRef Text : split(File, '\n')) {
-    if (++Number < Nest.FirstLine || Number > Nest.LastLine)
+    ++Number;
+    if (Number < Nest.FirstLine || Number > Nest.LastLine)
       continue;
     if (Number < Nest.FirstLine + Head || Number > Nest.LastLine - Tail ||
         Number == Nest.CulpritLine)
