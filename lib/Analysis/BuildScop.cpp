@@ -1,5 +1,6 @@
 //===- BuildScop.cpp - From LLVM IR to a Scop -----------------------------===//
 
+#include "Fields.h"
 #include "Steps.h"
 #include "poly/Support/Decline.h"
 
@@ -145,6 +146,7 @@ void Assembler::run(std::vector<Statement> Statements) {
     return holds(Stmt.Domain.intersect_params(N.Context).is_empty());
   });
   mergeCopies(Statements, N.Context);
+  rollFields(N, Statements);
   for (auto [Number, Stmt] : enumerate(Statements))
     finish(Stmt, Number);
   for (auto [Number, Part] : enumerate(S.Segments))

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Fields.h"
 #include "Steps.h"
 
 using namespace llvm;
@@ -42,6 +43,12 @@ static bool doesTheSame(const Statement &Host, const Statement &Guest,
                                 return agreeOn(X.Affine, Y.Affine, Domain);
                               });
   });
+}
+
+bool model::areTwins(const Statement &A, const Statement &B) {
+  return ArrayRef(A.Position).drop_back() == ArrayRef(B.Position).drop_back() &&
+         std::ranges::equal(A.Ops, B.Ops, hasSameForm) &&
+         holds(A.Domain.is_equal(B.Domain)) && doesTheSame(A, B, A.Domain);
 }
 
 /// Whether nothing else runs between the two places when the guest does.
