@@ -243,7 +243,9 @@ double poly::cyclesPerInstance(const Part &P, const Member &M,
   double Arithmetic = 0, Memory = 0, Issued = 2, Misses = 0;
   for (const Copies &C : evaluated(P.env().M, Stmt, K)) {
     double Times = C.IsHoisted ? C.Count / (Steps * Passes) : C.Count;
-    Issued += C.O.K >= Op::Kind::Compute ? Times : 0;
+    // A negation folds into its user.
+    if (C.O.K >= Op::Kind::Compute && C.O.Opcode != Instruction::FNeg)
+      Issued += Times;
     if (C.IsPacked) {
       // Packed lanes stream from the second cache.
       Memory += Times * (C.Width > 1 ? 1.5 : 0.5);
