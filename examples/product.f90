@@ -10,6 +10,7 @@ program example
     a(i, :) = mod(i - 1, 7)
     b(:, i) = mod(i - 1, 5)
   end do
+  !dir$ noinline
   call multiply(a, b, c)
   print '(a, i0)', 'sum ', int(sum(c), 8)
 
