@@ -56,7 +56,7 @@ private:
   Error addMpiVersion(const Region &R, const Scop &S,
                       SmallVectorImpl<Version> &Versions);
   Expected<ModelledRegion> model(const Region &R, bool MayGuess);
-  Error addVersions(const Region &R, Scop S,
+  Error addVersions(const Region &R, const Scop &S,
                     SmallVectorImpl<Version> &Versions);
   void spend(uint64_t Amount) { Allowance -= std::min(Allowance, Amount); }
   void analyse();
@@ -99,7 +99,7 @@ Error FunctionOptimizer::optimizeRegion(const Region &R, bool MayGuess) {
     print(errs(), Model->Program);
   }
   SmallVector<Version, 2> Versions;
-  if (Error Reason = addVersions(R, std::move(Model->Program), Versions))
+  if (Error Reason = addVersions(R, Model->Program, Versions))
     return Reason;
   User.end(Model->Ties, Versions.back().Size);
   BasicBlock *Header = R.Loops.front()->getHeader();
@@ -146,7 +146,7 @@ static unsigned slowness(const Region &R, const Scop &S) {
        std::min<unsigned>(R.Loops.size(), MaxSequence) / 3});
 }
 
-Error FunctionOptimizer::addVersions(const Region &R, Scop S,
+Error FunctionOptimizer::addVersions(const Region &R, const Scop &S,
                                      SmallVectorImpl<Version> &Versions) {
   unsigned Slowness = slowness(R, S);
   Budget Limit(Isl.get(), Allowance / Slowness + 1);
