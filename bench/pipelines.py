@@ -60,11 +60,12 @@ def beside_halide(shop: Workshop, options: argparse.Namespace) -> None:
 def peak_megabytes(program: Path, n: int, threads: int) -> float:
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     env = {**os.environ, "OMP_NUM_THREADS": str(threads)}
-    child = os.posix_spawn(program, [program, "time", str(n), "1"], env, file_actions=quiet)
+    command = [str(program), "time", str(n), "1"]
+    child = os.posix_spawn(program, command, env, file_actions=quiet)
     _, status, usage = os.wait4(child, 0)
     if status:
         raise Failure(f"{program.name} failed")
-    return usage.ru_maxrss / 1024
+    return float(usage.ru_maxrss) / 1024
 
 
 def memory(shop: Workshop, options: argparse.Namespace) -> None:
