@@ -4,7 +4,8 @@
 // RUN: %cc -c %s -o /dev/null --poly-tiling=split -Rpass-missed=poly -Rpass-analysis=poly 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REMARK
 // RUN: %compare
-// RUN: %compare %small-caches --poly-tiling=wavefront | FileCheck %s --check-prefix=TRACE
+// RUN: %compare %small-caches --poly-tiling=wavefront | FileCheck %s --check-prefix=TRACE \
+// RUN:   --implicit-check-not="leaves its row"
 #include "harness.h"
 
 // CHECK: wavefront time tiles
