@@ -20,7 +20,8 @@ namespace descriptor {
 constexpr int64_t Address = 0, ElementBytes = 8, Rank = 20, TypeCode = 21,
                   Extra = 23, Dimensions = 24;
 /// Within a dimension.
-constexpr int64_t LowerBound = 0, Extent = 8, ByteStride = 16, DimensionBytes = 24;
+constexpr int64_t LowerBound = 0, Extent = 8, ByteStride = 16,
+                  DimensionBytes = 24;
 } // namespace descriptor
 
 /// What \p Phi gets from the previous iteration, if that is one value.

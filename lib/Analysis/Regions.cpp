@@ -28,9 +28,9 @@ DebugLoc poly::locationOf(const Loop &L) {
   bool IsMarked = Mark && any_of(Mark->operands(), [](const MDOperand &Item) {
                     return isa_and_present<DILocation>(Item.get());
                   });
-  DebugLoc Start = userLocation(Latch && !IsMarked
-                                    ? Latch->getTerminator()->getDebugLoc()
-                                    : L.getStartLoc());
+  DebugLoc Start =
+      userLocation(Latch && !IsMarked ? Latch->getTerminator()->getDebugLoc()
+                                      : L.getStartLoc());
   // Code that LLVM has merged is at line zero.
   for (const BasicBlock *Block : L.blocks())
     if (!Start || !Start.getLine())

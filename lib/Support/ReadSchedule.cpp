@@ -182,10 +182,10 @@ static SmallVector<StringRef> namesOf(const Key<Value> (&Keys)[Count]) {
 
 static Error unknownKey(const YamlNode &N, ArrayRef<StringRef> Known) {
   for (unsigned Slips : {1, 2})
-  for (StringRef Name : Known)
-    if (Name.edit_distance(N.Key) <= Slips)
-      return badSchedule(N.Line, "unknown key '" + N.Key + "'; did you mean '" +
-                                     Name + "'?");
+    for (StringRef Name : Known)
+      if (Name.edit_distance(N.Key) <= Slips)
+        return badSchedule(N.Line, "unknown key '" + N.Key +
+                                       "'; did you mean '" + Name + "'?");
   return badSchedule(N.Line, "unknown key '" + N.Key +
                                  "'; here the keys are: " + join(Known, ", "));
 }

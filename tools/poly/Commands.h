@@ -16,7 +16,8 @@ llvm::Error doctor(llvm::StringRef Self, llvm::ArrayRef<const char *> Given);
 
 /// Reads \p Given into the options of \p Own, and gives the --poly-NAME options
 /// among them. It prints the help, or an error, and exits where that is due.
-llvm::Expected<Words> readCommandLine(const char *Name, llvm::StringRef Overview,
+llvm::Expected<Words> readCommandLine(const char *Name,
+                                      llvm::StringRef Overview,
                                       llvm::cl::OptionCategory &Own,
                                       llvm::ArrayRef<const char *> Given);
 

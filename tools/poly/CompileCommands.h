@@ -16,9 +16,9 @@ struct CompileCommand {
 /// Reads a compile_commands.json, or the one in the folder \p Path.
 llvm::Expected<std::vector<CompileCommand>> readDatabase(llvm::StringRef Path);
 
-/// Commands that compile what \p Given does, with one of Poly's drivers and with
-/// debug information, and that write only to \p Output. A command that is no
-/// compiler, such as make, is given back as it is.
+/// Commands that compile what \p Given does, with one of Poly's drivers and
+/// with debug information, and that write only to \p Output. A command that is
+/// no compiler, such as make, is given back as it is.
 llvm::Expected<std::vector<Words>> forLooking(llvm::StringRef Self, Words Given,
                                               const std::string &Output);
 

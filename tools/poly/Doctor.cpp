@@ -31,7 +31,8 @@ static Finding host(const Host &H, StringRef Self) {
 }
 
 /// Builds and runs a small program, which says whether the new loops ran.
-static Finding tryTarget(StringRef Self, StringRef Target, const Twine &Remedy) {
+static Finding tryTarget(StringRef Self, StringRef Target,
+                         const Twine &Remedy) {
   constexpr StringLiteral Source = R"c(
     double A[64][64];
     __attribute__((noinline)) void scale(int n, double A[n][n]) {
@@ -47,8 +48,14 @@ static Finding tryTarget(StringRef Self, StringRef Target, const Twine &Remedy) 
               Log = *Folder / "log";
   if (Error Failure = writeFile(File, Source))
     return Failure;
-  Words Build{installedFile(Self, "bin/poly-clang"), "-O2", File, "-o", Program,
-              "--poly-force", "--poly-trace", "--poly-target=" + Target.str()};
+  Words Build{installedFile(Self, "bin/poly-clang"),
+              "-O2",
+              File,
+              "-o",
+              Program,
+              "--poly-force",
+              "--poly-trace",
+              "--poly-target=" + Target.str()};
   constexpr double Patience = 60;
   for (const Words &Step : {Build, Words{Program}}) {
     Expected<Ending> End = run({Step, {}, "", Log, Patience});
@@ -69,12 +76,14 @@ static Finding tryTarget(StringRef Self, StringRef Target, const Twine &Remedy) 
 
 static Finding cudaDevice() {
   auto Driver = sys::DynamicLibrary::getPermanentLibrary("libcuda.so.1");
-  auto *Start = reinterpret_cast<int (*)(unsigned)>(Driver.getAddressOfSymbol("cuInit"));
+  auto *Start =
+      reinterpret_cast<int (*)(unsigned)>(Driver.getAddressOfSymbol("cuInit"));
   auto *Count = reinterpret_cast<int (*)(int *)>(
       Driver.getAddressOfSymbol("cuDeviceGetCount"));
   if (!Start || !Count)
-    return createStringError("cannot load libcuda.so.1; install NVIDIA's driver "
-                             "where programs are to run on a GPU");
+    return createStringError(
+        "cannot load libcuda.so.1; install NVIDIA's driver "
+        "where programs are to run on a GPU");
   int Devices = 0;
   if (Start(0) || Count(&Devices) || !Devices)
     return createStringError("the driver finds no device; check nvidia-smi and "
@@ -85,13 +94,15 @@ static Finding cudaDevice() {
 static Finding mpiLauncher() {
   if (ErrorOr<std::string> Path = sys::findProgramByName("mpiexec"))
     return *Path;
-  return createStringError("cannot find 'mpiexec'; install openmpi-bin or mpich");
+  return createStringError(
+      "cannot find 'mpiexec'; install openmpi-bin or mpich");
 }
 
 Error poly::doctor(StringRef Self, ArrayRef<const char *> Given) {
   cl::OptionCategory Own("Options");
-  if (Error Failure = readCommandLine("poly doctor", "check what Poly needs\n", Own, Given)
-                          .takeError())
+  if (Error Failure =
+          readCommandLine("poly doctor", "check what Poly needs\n", Own, Given)
+              .takeError())
     return Failure;
   catchInterrupts();
   auto Show = [](StringRef Piece, Finding Found) {
@@ -101,22 +112,27 @@ Error poly::doctor(StringRef Self, ArrayRef<const char *> Given) {
     outs().flush();
     return IsFound;
   };
-  Show("plugin", file(installedFile(Self, "lib/libPoly.so"), "install Poly again"));
+  Show("plugin",
+       file(installedFile(Self, "lib/libPoly.so"), "install Poly again"));
   for (const Host &H : hosts())
     Show(H.Name, host(H, Self));
   Show("lld", file(Twine(LLVMToolsDir) + "/ld.lld", "install lld-22 for LTO"));
-  bool Works = Show("cpu", tryTarget(Self, "cpu", "install clang-22 and libc6-dev"));
+  bool Works =
+      Show("cpu", tryTarget(Self, "cpu", "install clang-22 and libc6-dev"));
   Show("openmp", tryTarget(Self, "openmp", "install libomp-22-dev"));
   Show("gpu", tryTarget(Self, "gpu", "install Poly again"));
   Show("CUDA device", cudaDevice());
   Show("libdevice",
        file(sys::Process::GetEnv("CUDA_PATH").value_or("/usr/local/cuda") +
                 "/nvvm/libdevice/libdevice.10.bc",
-            "for math functions on a GPU, install CUDA's toolkit and set CUDA_PATH"));
-  Show("mpi", tryTarget(Self, "mpi", "install the MPI that Poly was built with"));
+            "for math functions on a GPU, install CUDA's toolkit and set "
+            "CUDA_PATH"));
+  Show("mpi",
+       tryTarget(Self, "mpi", "install the MPI that Poly was built with"));
   Show("mpiexec", mpiLauncher());
   if (!Works)
     return createStringError("Poly cannot optimize a C program here");
-  outs() << "Poly works. What is missing matters only for that language or target.\n";
+  outs() << "Poly works. What is missing matters only for that language or "
+            "target.\n";
   return Error::success();
 }

@@ -121,8 +121,9 @@ static void addLinkerPlugin(ArrayRef<std::string> Given,
 }
 
 /// What the link of code for the target in \p Args needs.
-static Error addLinkArguments(Family F, StringRef Self, const std::string &Plugin,
-                              const Arguments &Args, Words &Added) {
+static Error addLinkArguments(Family F, StringRef Self,
+                              const std::string &Plugin, const Arguments &Args,
+                              Words &Added) {
   if (F == Family::Clang)
     addLinkerPlugin(Args.Expanded, Plugin, Added);
   if (Args.Opts.Target == Target::OpenMP)
@@ -242,7 +243,8 @@ Error poly::printFlags(StringRef Self, ArrayRef<const char *> Given) {
     return Failure;
   Words Flags;
   if (is_contained(Args->Expanded, "--link")) {
-    if (Error Failure = addLinkArguments(Family::Clang, Self, Plugin, *Args, Flags))
+    if (Error Failure =
+            addLinkArguments(Family::Clang, Self, Plugin, *Args, Flags))
       return Failure;
   } else if (!Args->Expanded.empty()) {
     return createStringError("'poly flags' takes --poly-NAME options, and "
@@ -251,7 +253,8 @@ Error poly::printFlags(StringRef Self, ArrayRef<const char *> Given) {
     Flags = {"-fpass-plugin=" + Plugin, "-mllvm", "-enable-poly"};
     for (StringRef Option : Args->Opts.Arguments)
       append_values(Flags, "-mllvm", "-" + Option.ltrim('-').str());
-    append_values(Flags, "-mllvm", "-poly-stamp=" + stampOf(Plugin, Args->Opts));
+    append_values(Flags, "-mllvm",
+                  "-poly-stamp=" + stampOf(Plugin, Args->Opts));
   }
   outs() << joinOptions(Flags) << '\n';
   return Error::success();
@@ -288,7 +291,8 @@ Error poly::runHost(const Host &H, Role R, StringRef Self,
     // ccache sets this for the compilers that it runs.
     if (H.Name.starts_with("clang") && is_contained(Args->Expanded, "-E") &&
         sys::Process::GetEnv("CCACHE_DISABLE"))
-      if (Error Failure = addStampForCcache(stampOf(Plugin, Args->Opts), Command))
+      if (Error Failure =
+              addStampForCcache(stampOf(Plugin, Args->Opts), Command))
         return Failure;
   }
   append_range(Command, Args->Passed);

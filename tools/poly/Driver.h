@@ -19,7 +19,8 @@ std::string installedFile(llvm::StringRef Self, llvm::StringRef Relative);
 
 /// Prints, as a response file, the flags with which a plain clang or flang
 /// compiles as a driver would. After --link it prints those of the link.
-llvm::Error printFlags(llvm::StringRef Self, llvm::ArrayRef<const char *> Given);
+llvm::Error printFlags(llvm::StringRef Self,
+                       llvm::ArrayRef<const char *> Given);
 
 /// Replaces this process, whose file is \p Self, with the host. Returns only
 /// if it cannot.

@@ -34,7 +34,8 @@ struct HostProgram {
 /// is rustup's "+name" argument or empty. The tools of Poly's own LLVM are
 /// asked for their version only under \p MustAsk.
 llvm::Expected<HostProgram> findProgram(const Host &H, llvm::StringRef Self,
-                                        llvm::StringRef Toolchain, bool MustAsk = false);
+                                        llvm::StringRef Toolchain,
+                                        bool MustAsk = false);
 
 } // namespace poly
 

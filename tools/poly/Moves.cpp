@@ -14,7 +14,8 @@ Names poly::loopsOf(const RegionSchedule &Region, const NestSchedule &Nest) {
   for (const NamedLoops &Named : Region.Loops) {
     if (Named.Statement == Nest.Lead)
       return Named.Loops;
-    if (is_contained(Nest.Fuse, Named.Statement) && Named.Loops.size() > Deepest.size())
+    if (is_contained(Nest.Fuse, Named.Statement) &&
+        Named.Loops.size() > Deepest.size())
       Deepest = Named.Loops;
   }
   return Deepest;
@@ -50,9 +51,11 @@ static Nests blockSizes(const NestSchedule &Nest) {
                                             : std::max(Ratio, 1 / Ratio);
   };
   erase_if(Moves, [&](const NestSchedule &Other) {
-    return Other.Jam == Nest.Jam || Distance(Other) > (Nest.Jam.size() > 1 ? 2 : 4);
+    return Other.Jam == Nest.Jam ||
+           Distance(Other) > (Nest.Jam.size() > 1 ? 2 : 4);
   });
-  stable_sort(Moves, [&](auto &A, auto &B) { return Distance(A) < Distance(B); });
+  stable_sort(Moves,
+              [&](auto &A, auto &B) { return Distance(A) < Distance(B); });
   return Moves;
 }
 
@@ -94,15 +97,18 @@ static Nests freshStarts(const NestSchedule &Nest, const Names &Loops) {
   }
   if (Nest.Pack)
     Moves.emplace_back(Nest).Pack = !*Nest.Pack;
-  NestSchedule SameRows{.Fuse = Nest.Fuse, .Lead = Nest.Lead,
-                        .Scheduler = Nest.Scheduler, .Skew = Nest.Skew};
+  NestSchedule SameRows{.Fuse = Nest.Fuse,
+                        .Lead = Nest.Lead,
+                        .Scheduler = Nest.Scheduler,
+                        .Skew = Nest.Skew};
   for (const std::string &Loop : reverse(Loops)) {
     if (Nest.Vectorize != Names{Loop})
       Moves.emplace_back(SameRows).Vectorize = Names{Loop};
     if (Nest.Parallelize && Nest.Parallelize != Names{Loop})
       Moves.emplace_back(Nest).Parallelize = Names{Loop};
   }
-  for (Scheduler Other : {Scheduler::Pluto, Scheduler::Original, Scheduler::Feautrier})
+  for (Scheduler Other :
+       {Scheduler::Pluto, Scheduler::Original, Scheduler::Feautrier})
     if (Other != Nest.Scheduler.value_or(Scheduler::Original))
       Moves.emplace_back(Bare).Scheduler = Other;
   return Moves;

@@ -9,7 +9,8 @@ namespace poly {
 
 /// Variations on the nest \p Place of \p Region, the most promising first. Some
 /// are illegal, which only a build can tell.
-std::vector<RegionSchedule> movesFrom(const RegionSchedule &Region, size_t Place);
+std::vector<RegionSchedule> movesFrom(const RegionSchedule &Region,
+                                      size_t Place);
 
 /// The loops of the statement that the keys of \p Nest are about.
 Names loopsOf(const RegionSchedule &Region, const NestSchedule &Nest);

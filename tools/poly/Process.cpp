@@ -73,9 +73,9 @@ static std::vector<char *> pointersTo(Words &Given) {
 }
 
 static Words environmentWith(ArrayRef<std::string> Options) {
-  Words Variables{"POLY_OPTIONS=" +
-                  sys::Process::GetEnv("POLY_OPTIONS").value_or("") + " " +
-                  joinOptions(Options)};
+  Words Variables{
+      "POLY_OPTIONS=" + sys::Process::GetEnv("POLY_OPTIONS").value_or("") +
+      " " + joinOptions(Options)};
   for (char **Each = environ; *Each; ++Each)
     if (!StringRef(*Each).starts_with("POLY_OPTIONS="))
       Variables.emplace_back(*Each);
@@ -93,13 +93,16 @@ static Expected<pid_t> start(const Command &C) {
   });
   posix_spawnattr_setflags(&Attributes, POSIX_SPAWN_SETPGROUP);
   constexpr int Flags = O_WRONLY | O_CREAT | O_TRUNC, Mode = 0600;
-  posix_spawn_file_actions_addopen(&Files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&Files, STDIN_FILENO, "/dev/null", O_RDONLY,
+                                   0);
   if (!C.Errors.empty())
-    posix_spawn_file_actions_addopen(&Files, STDERR_FILENO, C.Errors.c_str(), Flags, Mode);
+    posix_spawn_file_actions_addopen(&Files, STDERR_FILENO, C.Errors.c_str(),
+                                     Flags, Mode);
   if (C.Output.empty())
     posix_spawn_file_actions_adddup2(&Files, STDERR_FILENO, STDOUT_FILENO);
   else
-    posix_spawn_file_actions_addopen(&Files, STDOUT_FILENO, C.Output.c_str(), Flags, Mode);
+    posix_spawn_file_actions_addopen(&Files, STDOUT_FILENO, C.Output.c_str(),
+                                     Flags, Mode);
 
   Words Arguments = C.Arguments, Variables = environmentWith(C.Options);
   pid_t Child = 0;

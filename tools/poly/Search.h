@@ -39,7 +39,8 @@ private:
     double Effect = 0;
   };
 
-  std::optional<RegionSchedule> untried(const RegionSchedule &Region, size_t Place);
+  std::optional<RegionSchedule> untried(const RegionSchedule &Region,
+                                        size_t Place);
 
   std::map<std::string, Record> Records;
   Record *Last = nullptr;

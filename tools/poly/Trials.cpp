@@ -25,14 +25,15 @@ Expected<Built> Trials::build(const ScheduleFile &Schedule) {
   if (!End->IsSuccess)
     return createStringError("the build command failed:\n" + Printed);
   if (!sys::fs::exists(Reports))
-    return createStringError(
-        "Poly met no loop in the build; it must use Poly's drivers, and compile "
-        "afresh each time, as 'make -B' does");
+    return createStringError("Poly met no loop in the build; it must use "
+                             "Poly's drivers, and compile "
+                             "afresh each time, as 'make -B' does");
 
   Expected<std::vector<NestReport>> Nests = readReports(Reports);
   if (!Nests)
     return Nests.takeError();
-  Built Result{.IsAsAsked = !StringRef(Printed).contains("poly: " + File + ":")};
+  Built Result{.IsAsAsked =
+                   !StringRef(Printed).contains("poly: " + File + ":")};
   for (const NestReport &Nest : *Nests) {
     if (Nest.Chosen.empty())
       continue;
@@ -46,13 +47,15 @@ Expected<Built> Trials::build(const ScheduleFile &Schedule) {
 
 Expected<std::pair<double, Words>> Trials::runOnce(double Limit) {
   std::string Output = Folder / "output", Log = Folder / "log";
-  Expected<Ending> End = run({{"/bin/sh", "-c", RunCommand}, {}, Output, Log, Limit});
+  Expected<Ending> End =
+      run({{"/bin/sh", "-c", RunCommand}, {}, Output, Log, Limit});
   if (!End)
     return End.takeError();
   if (!End->IsSuccess)
     return createStringError(Limit && End->Seconds >= Limit
                                  ? "it is much slower"
-                                 : "the run command failed:\n" + contentsOf(Log));
+                                 : "the run command failed:\n" +
+                                       contentsOf(Log));
   if (!Limit)
     RunSeconds = std::max(RunSeconds, End->Seconds);
 
@@ -62,7 +65,8 @@ Expected<std::pair<double, Words>> Trials::runOnce(double Limit) {
     SmallVector<StringRef> Groups;
     if (!Clock->match(Printed, &Groups) || Groups[1].getAsDouble(Seconds) ||
         !(Seconds > 0))
-      return createStringError("--time-from finds no time above zero in:\n" + Printed);
+      return createStringError("--time-from finds no time above zero in:\n" +
+                               Printed);
     Printed.erase(Groups[1].data() - Printed.data(), Groups[1].size());
   }
   SmallVector<StringRef> Split;
@@ -89,10 +93,11 @@ Expected<double> Trials::time() {
   auto Outcome = runOnce(4 * RunSeconds + 2);
   if (!Outcome)
     return Outcome.takeError();
-  if (!std::ranges::equal(*Reference, Outcome->second,
-                          [](const std::string &Known, const std::string &Word) {
-                            return Known.empty() || Known == Word;
-                          }))
+  if (!std::ranges::equal(
+          *Reference, Outcome->second,
+          [](const std::string &Known, const std::string &Word) {
+            return Known.empty() || Known == Word;
+          }))
     return createStringError("its output differs");
   return Outcome->first;
 }
