@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Common/Process.h"
 #include "Cores.h"
 #include "Device.h"
 #include "Spans.h"
@@ -46,25 +47,9 @@ static const char *const Reasons[] = {
     "the square root of a negative number must set errno"};
 
 static void report(Region &Where, Failure Why) {
-  uint64_t Bit = uint64_t(1) << static_cast<unsigned>(Why);
-  if (Where.Place &&
-      !(__atomic_fetch_or(&Where.Reported, Bit, __ATOMIC_RELAXED) & Bit))
-    fprintf(stderr, "poly: %s: not on the GPU (%s)\n", Where.Place,
-            Reasons[static_cast<unsigned>(Why)]);
-}
-
-/// Rounding to nearest, with subnormal numbers and without traps.
-static bool hasDefaultFloatingPointMode() {
-#if defined(__x86_64__)
-  constexpr unsigned Controls = 0xffc0, AllMasked = 0x1f80;
-  return (__builtin_ia32_stmxcsr() & Controls) == AllMasked;
-#elif defined(__aarch64__)
-  uint64_t Control;
-  asm volatile("mrs %0, fpcr" : "=r"(Control));
-  return !Control;
-#else
-  return false;
-#endif
+  auto Number = static_cast<unsigned>(Why);
+  poly::traceOnce(Where.Place, Where.Reported, Number, "not on the GPU",
+                  Reasons[Number]);
 }
 
 /// CU_STREAM_PER_THREAD, so that callers do not wait for each other.
@@ -145,7 +130,7 @@ private:
 
 Job *Job::open(Region &Where, size_t ArrayCount) {
   int CallersErrno = errno;
-  bool IsDefault = hasDefaultFloatingPointMode();
+  bool IsDefault = poly::hasDefaultFloatingPointMode();
   auto *J = static_cast<Job *>(
       IsDefault ? calloc(1, sizeof(Job) + ArrayCount * sizeof(Array))
                 : nullptr);

@@ -6,13 +6,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <cstring>
 
 using namespace poly::gpu;
-
-static bool isDense(const Span &S, size_t ElementBytes) {
-  return S.Count == 1 || S.Stride == static_cast<int64_t>(ElementBytes);
-}
 
 bool Spans::add(Span Next, size_t ElementBytes) {
   // Short spans are shared evenly among the cores.
@@ -58,30 +53,6 @@ void Spans::clear() {
   *this = {};
 }
 
-static void gather(const Span &From, char *Staged, size_t ElementBytes) {
-  Staged += From.Offset;
-  if (isDense(From, ElementBytes)) {
-    memcpy(Staged, From.Host, From.Count * ElementBytes);
-    return;
-  }
-  for (size_t I = 0; I < From.Count; ++I)
-    memcpy(Staged + I * ElementBytes,
-           From.Host + static_cast<int64_t>(I) * From.Stride, ElementBytes);
-}
-
-static void scatter(const Span &To, const char *Staged, size_t ElementBytes) {
-  Staged += To.Offset;
-  if (isDense(To, ElementBytes) && !To.OnlyIfChanged) {
-    memcpy(To.Host, Staged, To.Count * ElementBytes);
-    return;
-  }
-  for (size_t I = 0; I < To.Count; ++I, Staged += ElementBytes) {
-    char *Element = To.Host + static_cast<int64_t>(I) * To.Stride;
-    if (!To.OnlyIfChanged || memcmp(Element, Staged, ElementBytes) != 0)
-      memcpy(Element, Staged, ElementBytes);
-  }
-}
-
 template <typename Visitor>
 void Spans::forEach(size_t ElementBytes, Visitor Visit) const {
   size_t Batch = Size / 256 + 1;
@@ -96,10 +67,10 @@ void Spans::forEach(size_t ElementBytes, Visitor Visit) const {
 
 void Spans::gather(char *Staged, size_t ElementBytes) const {
   forEach(ElementBytes,
-          [&](const Span &Each) { ::gather(Each, Staged, ElementBytes); });
+          [&](const Span &Each) { poly::gather(Each, Staged, ElementBytes); });
 }
 
 void Spans::scatter(const char *Staged, size_t ElementBytes) const {
   forEach(ElementBytes,
-          [&](const Span &Each) { ::scatter(Each, Staged, ElementBytes); });
+          [&](const Span &Each) { poly::scatter(Each, Staged, ElementBytes); });
 }

@@ -3,20 +3,9 @@
 #ifndef POLY_RUNTIME_GPU_SPANS_H
 #define POLY_RUNTIME_GPU_SPANS_H
 
-#include <cstddef>
-#include <cstdint>
+#include "../Common/Span.h"
 
 namespace poly::gpu {
-
-/// Elements that are adjacent on the device, and evenly spaced on the host.
-struct Span {
-  /// In the device's buffer, and in the pinned one that mirrors it.
-  size_t Offset;
-  char *Host;
-  int64_t Stride;
-  size_t Count;
-  bool OnlyIfChanged;
-};
 
 /// Spans in rising order. Zeroed memory is an empty list.
 class Spans {
