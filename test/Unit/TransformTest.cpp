@@ -59,7 +59,12 @@ protected:
   Module Code{"test", Context};
   IslContext Isl;
   ScopBuilder Builder{Code, Isl.get()};
-  Machine Wide{64, 32, 1, true, 48 << 10, 1 << 20};
+  Machine Wide{.VectorBytes = 64,
+               .VectorRegisters = 32,
+               .MaskedElementBytes = 1,
+               .FusesMultiplyAdd = true,
+               .L1Bytes = 48 << 10,
+               .L2Bytes = 1 << 20};
 };
 
 TEST_F(TransformTest, FlowComesFromTheLastWriteOnly) {
