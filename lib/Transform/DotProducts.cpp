@@ -17,6 +17,7 @@
 #include "poly/Analysis/Reductions.h"
 #include "poly/Analysis/ValueRanges.h"
 #include "poly/Support/IslLoops.h"
+#include "poly/Transform/Insertion.h"
 
 #include "llvm/IR/Constants.h"
 
@@ -431,21 +432,7 @@ static void addRest(Scop &S, StatementId Id, Statement Rest) {
   unsigned Counter = 0;
   while (!isAlone(S, Rest, Counter))
     ++Counter;
-  for (Statement &Later : drop_begin(S.Statements, Id + 1))
-    if (Later.depth() >= Counter &&
-        ArrayRef(Later.Position).take_front(Counter) ==
-            ArrayRef(Rest.Position).take_front(Counter))
-      ++Later.Position[Counter];
-  ++Rest.Position[Counter];
-  isl::id Name = namedId(S.ctx(), Rest.name() + "rest");
-  Rest.Domain = Rest.Domain.set_tuple_id(Name);
-  for (Op &O : Rest.Ops) {
-    if (!O.Affine.is_null())
-      O.Affine = withDomainName(O.Affine, Name);
-    for (Subscript &Sub : O.Subscripts)
-      Sub.Affine = withDomainName(Sub.Affine, Name);
-  }
-  S.Statements.insert(S.Statements.begin() + Id + 1, std::move(Rest));
+  insertAfter(S, Id, std::move(Rest), Counter, "rest");
 }
 
 /// The one reduction of \p Stmt, if that is all it does and is of words.

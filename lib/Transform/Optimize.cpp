@@ -8,6 +8,7 @@
 #include "poly/Transform/Describe.h"
 #include "poly/Transform/DotProducts.h"
 #include "poly/Transform/Fusion.h"
+#include "poly/Transform/Interiors.h"
 #include "poly/Transform/Pipelines/Pipelines.h"
 #include "poly/Transform/Schedule/Follow.h"
 #include "poly/Transform/SizeTest.h"
@@ -23,6 +24,7 @@ static Expected<Dependences> analyze(Scop &S, const Machine &M,
                                      const Options &Opts) {
   Budget Spent(S.ctx(), Opts.Budget);
   separateColours(S);
+  separateInteriors(S);
   formDotProducts(S, M);
   Dependences Deps = findDependences(S);
   if (!Spent.failed())

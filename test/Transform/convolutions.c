@@ -78,6 +78,23 @@ KERNEL void depthwise(int h, int w, int n, int k,
       }
 }
 
+// Only the border clamps its subscripts.
+// CHECK: jammed nest S0 S1 S1border: {{[2-9]}} rows
+KERNEL void clamped(int h, int w, int k, float in[h][w], float weight[k][k],
+                    float out[h][w]) {
+  for (int y = 0; y < h; y++)
+    for (int x = 0; x < w; x++) {
+      float sum = 0;
+      for (int r = 0; r < k; r++)
+        for (int s = 0; s < k; s++) {
+          int v = y + r - 1, u = x + s - 1;
+          v = v < 0 ? 0 : v, u = u < 0 ? 0 : u;
+          sum += in[v < h ? v : h - 1][u < w ? u : w - 1] * weight[r][s];
+        }
+      out[y][x] = sum;
+    }
+}
+
 void run(int n) {
   int h = n / 4 + 1, w = n + 20, cin = n / 2 + 1, cout = n + 3, k = 3 + n % 3;
   int padded = (h + k - 1) * (w + k - 1);
@@ -91,6 +108,9 @@ void run(int n) {
   image(n + 2, w, k, NEW(double, (n + 2) * w), NEW(double, k * k),
         NEW(double, (n + 2) * w));
   checkpoint("image");
+  clamped(n, 3 * n, k, NEW(float, 3 * n * n), NEW(float, k * k),
+          NEW(float, 3 * n * n));
+  checkpoint("clamped");
   depthwise(h, w, 2 * n, k, NEW(float, padded * 2 * n),
             NEW(float, k * k * 2 * n), NEW(float, h * w * 2 * n));
 }
