@@ -214,7 +214,8 @@ std::optional<Chain> ChainFinder::run(unsigned MaxLoops, bool Omits) {
   for (size_t Before = SIZE_MAX; !Objects.empty() && Movable.size() < Before;
        erase_if(Movable, Straddles)) {
     Before = Movable.size();
-    if (!(C = longestChain(MaxLoops)))
+    C = longestChain(MaxLoops);
+    if (!C)
       return std::nullopt;
   }
   if (!C)

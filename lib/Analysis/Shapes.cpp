@@ -411,9 +411,8 @@ static bool hasMixedFields(const Nest &N, SymbolId Base) {
     if (N.Symbols.base(A.Target.Address) != Base)
       continue;
     Polynomial Offset = A.Target.Address - Polynomial::of(Base);
-    if (Offset.degree() != 1 ||
-        Offset.withoutConstant().content() !=
-            (Record = Record ? Record : Offset.withoutConstant().content()))
+    Record = Record ? Record : Offset.withoutConstant().content();
+    if (Offset.degree() != 1 || Offset.withoutConstant().content() != Record)
       return false;
     int64_t Width = N.Layout.getTypeStoreSize(A.Ty);
     int64_t Field =

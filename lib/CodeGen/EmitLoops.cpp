@@ -53,8 +53,9 @@ void poly::forTiles(Frame &F, ArrayRef<Tiles> Loops, Frame::Emit Body) {
 /// Whether \p C is like a histogram's body, which gains only from unrolling.
 static bool scatters(const Code &C) {
   const auto *R = std::get_if<Run>(&C.Node);
-  return R && !R->What.Stmt->Ops.empty() && any_of(R->What.Stmt->Ops.back().Subscripts,
-                     [](const Subscript &Sub) { return Sub.Computed; });
+  return R && !R->What.Stmt->Ops.empty() &&
+         any_of(R->What.Stmt->Ops.back().Subscripts,
+                [](const Subscript &Sub) { return Sub.Computed; });
 }
 
 namespace {

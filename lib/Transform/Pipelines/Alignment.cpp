@@ -119,7 +119,9 @@ bool Alignment::add(const StageGraph &G, const BitVector &New) {
   };
   while (!Pending.empty()) {
     std::optional<StatementId> Id = PlaceNext(Op::Kind::Store);
-    if (!Id && !(Id = PlaceNext(Op::Kind::Load)))
+    if (!Id)
+      Id = PlaceNext(Op::Kind::Load);
+    if (!Id)
       return false;
     erase(Pending, *Id);
     const Statement &Stmt = G.S.Statements[*Id];

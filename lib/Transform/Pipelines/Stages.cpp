@@ -17,7 +17,7 @@ static double nominalExtent(const Scop &S) {
 
 static double cyclesOf(const Part &P, const Member &M) {
   constexpr double OpsPerCycle = 2, CallCycles = 20;
-  double Lanes = double(P.env().M.VectorBytes / elementBytes(*M.Stmt));
+  double Lanes = double(P.env().M.VectorBytes) / double(elementBytes(*M.Stmt));
   double Each = 0;
   for (const Op &O : M.Stmt->Ops)
     if (O.Callee && !O.Callee->isIntrinsic())
