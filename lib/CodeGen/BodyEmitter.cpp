@@ -271,9 +271,12 @@ void BodyEmitter::store(OpId Id, Value *Stored, Value *Guard) {
   auto Masked = [&] {
     marked(F.B.CreateMaskedStore(Stored, Lowest, O.Alignment, Mask), O);
   };
-  if (Guard || !Shape.IsOftenWhole || F.U.M.masks(1))
+  if (F.U.M.masks(1) || (!Guard && !Shape.IsOftenWhole))
     return Masked();
-  // Without mask registers, a masked store takes dozens of cycles.
+  // Without mask registers, a masked store takes dozens of cycles, even if it
+  // stores nothing.
+  if (Guard)
+    return F.ifThen(F.B.CreateOrReduce(F.B.CreateFreeze(Mask)), Masked);
   F.ifThen(F.B.CreateAnd(F.B.CreateICmpSLE(Shape.Active->First, F.constant(0)),
                          F.B.CreateICmpSGE(Shape.Active->Last,
                                            F.constant(Shape.Width - 1))),

@@ -313,7 +313,7 @@ bool poly::fitsRegisters(const Part &P, const Member &M, const Kernel &K) {
     if (C.IsTransposed) {
       // A square that spills still beats a gather, so only one is counted.
       Square = std::max(Square, C.Count * C.Width * Registers / 2);
-      Pointers += C.Count > 1 ? PointerRegisters + 1 : 0;
+      Pointers += C.Count > 1 ? C.Count * C.Width : 0;
     } else if (C.IsHoisted ? IsResult || (IsLoaded && !IsOldResult)
                            : IsLoaded && K.Rows && C.Across.Varies &&
                                  !C.Down.Varies && !IsLaterLink(C)) {

@@ -56,6 +56,11 @@ static void tileBlocks(const Part &P, const Statement &Stmt, const Kernel &K,
     Result.push_back(tile(*K.Lanes, Long, K.laneCount(), true));
   Result.push_back(K.crossesRows(Stmt) ? fewRows(P, Stmt, K)
                                        : tile(*K.Depth, Long, K.Width, true));
+  // Short vectors would leave each lane's row after a line or less.
+  constexpr int64_t LinesPerVisit = 4;
+  if (K.crossesRows(Stmt) && K.transposes(Stmt) && K.Width < RowsAtOnce &&
+      !accumulates(Stmt, *K.Depth))
+    Result.back().Size *= LinesPerVisit;
 }
 
 /// Whether \p Outer walks along the cache lines that \p Inner jumps across.

@@ -2,9 +2,9 @@
 
 #include "../../runtime/Mpi/Elements.h"
 
+#include "gtest/gtest.h"
 #include <algorithm>
 #include <array>
-#include <gtest/gtest.h>
 #include <random>
 #include <set>
 
@@ -53,6 +53,7 @@ static void expectEqual(const Elements &Got, const std::vector<Point> &Wanted) {
 }
 
 TEST(Elements, AgreeWithPlainSets) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): each run must be the same.
   std::mt19937 Random(1);
   for (int Round = 0; Round < 300; ++Round) {
     std::set<Point> Left, Right;
