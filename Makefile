@@ -59,8 +59,8 @@ bench: all
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" routes
 	python3 -u bench/tools.py --bin "$(BUILD)/bin" tune
 	$(COMPARE) compile bench/pipelines
-	$(COMPARE) time bench/pipelines --plain-only
-	$(COMPARE) time bench/pipelines --plain-only --threads 2
+	$(COMPARE) time bench/pipelines
+	$(COMPARE) time bench/pipelines --threads 2
 	python3 -u bench/pipelines.py --bin "$(BUILD)/bin" halide
 	python3 -u bench/pipelines.py --bin "$(BUILD)/bin" memory
 

@@ -141,8 +141,10 @@ static unsigned slowness(const Region &R, const Scop &S) {
     for (const Op &O : Stmt.Ops)
       for (const Subscript &Sub : O.Subscripts)
         Divisions += !Sub.Computed && holds(Sub.Affine.involves_locals());
+  // A sequence that had to be cut is one of many that the function pays for.
   return std::max<unsigned>(
-      {1, Divisions > ManyDivisions ? 4U : 1U,
+      {1, Divisions > ManyDivisions ? 6U : 1U,
+       R.Loops.size() == MaxSequence ? 5U : 1U,
        std::min<unsigned>(R.Loops.size(), MaxSequence) / 3});
 }
 
